@@ -1,0 +1,1 @@
+"""How much more labelled data should we collect?"""

@@ -1,0 +1,1 @@
+"""Reading, typing, fetching and storing tables."""

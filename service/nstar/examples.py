@@ -1,0 +1,21 @@
+"""A labelled table as numbers: what datasets produce and learners consume."""
+
+from dataclasses import dataclass
+
+from nstar.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Nothing here is fitted to the rows, so any subset of them can be held out honestly.
+
+    A nominal column holds codes from 0 to n_values − 1, its values being in code-point order,
+    as are the classes. NaN is a missing cell in either kind of column.
+    """
+
+    features: Floats  # (rows, columns), column-major
+    n_values: Ints  # (columns,), 0 for a numeric column
+    labels: Ints  # (rows,), int32 indices into `classes`
+    classes: tuple[str, ...]
+    groups: Ints | None = None  # (rows,), codes from 0
+    times: Ints | None = None  # (rows,), dense ranks: equal times share one

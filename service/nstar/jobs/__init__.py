@@ -1,0 +1,1 @@
+"""The record of datasets and jobs, and the work done on them."""

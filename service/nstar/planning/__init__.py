@@ -1,0 +1,1 @@
+"""Costs, the least-cost size, targets and sampling schedules."""

@@ -1,0 +1,1 @@
+"""What runs jobs: Celery workers, or a local pool when there is no broker."""

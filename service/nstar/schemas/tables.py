@@ -1,0 +1,136 @@
+"""Tables: how to read one, what was understood of it, and the part that each column plays."""
+
+import json
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
+
+from nstar.schemas.base import Notice, Reply, Request
+from nstar.schemas.points import Point
+
+ColumnType = Literal["numeric", "nominal", "datetime", "text"]
+Builtin = Literal["iris", "wine", "breast-cancer", "digits", "tic-tac-toe", "parity"]
+BUILTIN_LABEL = "class"
+
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+def _named_delimiter(value: object) -> object:
+    return _DELIMITERS.get(value.lower(), value) if isinstance(value, str) else value
+
+
+def _from_json(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, int) else value
+
+
+class ReadOptions(Request):
+    """Settles what a file leaves open. Every option may be sent as a string."""
+
+    delimiter: Annotated[
+        Annotated[str, StringConstraints(pattern=r"^[\t !#-~]$")] | None,
+        BeforeValidator(_named_delimiter),
+    ] = Field(
+        default=None,
+        description="The character between cells, or tab, space, comma, semicolon or pipe.",
+    )
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark. The other mark then groups thousands."
+    )
+    header: PositiveInt | Literal["none"] | None = Field(
+        default=None,
+        description="The row that holds the column names, counting from 1, or none.",
+    )
+    sheet: Annotated[str | None, BeforeValidator(_as_text)] = Field(
+        default=None, description="The sheet of a workbook: its name, or its number from 1."
+    )
+    encoding: str | None = Field(
+        default=None,
+        description="The encoding of text that is not UTF-8, UTF-16 or Windows-1252.",
+    )
+    types: Annotated[dict[str, ColumnType] | None, BeforeValidator(_from_json)] = Field(
+        default=None,
+        description='Types of columns, as JSON: {"zip": "nominal"}. '
+        "A type is numeric, nominal, datetime or text.",
+    )
+    missing: Annotated[list[str] | None, BeforeValidator(_from_json)] = Field(
+        default=None,
+        description='What marks a missing cell in any column, as JSON: ["-999", "NA"]. '
+        "It replaces the usual markers; an empty cell is always missing.",
+    )
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        default=None, description="Whether 01/02/2024 has the day first (dmy) or the month (mdy)."
+    )
+    unit: Literal["fraction", "percent"] | None = Field(
+        default=None, description="For points: the unit of errors that carry no percent sign."
+    )
+
+
+class Column(Reply):
+    name: str
+    type: ColumnType
+    missing: int = Field(description="Cells with no value.")
+    distinct: int = Field(description="Different values among the other cells.")
+    whole: bool = Field(default=False, description="Whether it holds whole numbers only.")
+
+
+class TableSummary(Reply):
+    """What was understood of a table."""
+
+    rows: int
+    columns: list[Column]
+    preview: list[list[float | int | str | None]] = Field(
+        description="The first rows as they were understood, in the order of `columns`."
+    )
+    warnings: list[Notice]
+
+
+class PointSheet(Reply):
+    """The points found in a table. Errors are fractions."""
+
+    points: list[Point]
+    warnings: list[Notice]
+
+
+class Roles(Request):
+    """The part that columns play. Every column not named here is a feature."""
+
+    label: str = Field(description="The column to predict. A built-in dataset's is `class`.")
+    group: str | None = Field(
+        default=None, description="A column whose groups must not straddle training and test."
+    )
+    time: str | None = Field(
+        default=None, description="A column to order by: test rows come after training rows."
+    )
+    exclude: list[str] = Field(default=[], description="Columns to leave out of the features.")
+
+
+class DatasetRef(Request):
+    """Exactly one of `id`, `builtin`, `url` and `openml`."""
+
+    id: str | None = Field(default=None, description="An uploaded dataset.")
+    builtin: Builtin | None = Field(default=None, description="A dataset that comes with nstar.")
+    url: str | None = Field(
+        default=None,
+        max_length=8192,
+        description="An https or s3 address under a prefix in NSTAR_ALLOWED_URLS.",
+    )
+    openml: PositiveInt | None = Field(default=None, description="The id of an OpenML dataset.")
+    options: ReadOptions | None = Field(default=None, description="How to read the file at `url`.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if [self.id, self.builtin, self.url, self.openml].count(None) != 3:
+            raise ValueError("give exactly one of id, builtin, url and openml")
+        if self.options is not None and self.url is None:
+            raise ValueError("options go with url; for an upload, send them with the file")
+        return self

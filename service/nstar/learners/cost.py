@@ -1,0 +1,55 @@
+"""Roughly how long one fit takes on one core, so that a job can be cut into even chunks.
+
+The figures depend on the table's shape alone, never on a clock, so every worker cuts alike.
+"""
+
+import math
+
+import numpy as np
+
+from nstar.examples import Examples
+from nstar.learners.interface import TRAIN_ERROR_ROWS
+from nstar.learners.preparation import category_limit
+from nstar.schemas.learners import LearnerSpec
+
+
+def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, n_test: int) -> float:
+    n = max(n_train, 2)
+    scored = n_test + min(n, TRAIN_ERROR_ROWS)
+    depth = math.log2(n)
+    classes = len(examples.classes)
+    outputs = classes if classes > 2 else 1
+    columns = len(examples.n_values)
+    width = int(np.clip(examples.n_values, 1, min(category_limit(examples), n)).sum())
+    preparing = 1e-3 + 1e-8 * (n + scored) * width
+
+    match spec.name:
+        case "c45":
+            return 2e-5 + 3e-9 * n * columns * depth + 3e-8 * scored
+        case "information_network":
+            return 2e-5 + 2e-9 * n * columns * depth + 3e-8 * scored
+        case "fast_forest":
+            tree = 2e-9 * n * math.sqrt(columns) * depth + 2e-9 * scored * depth
+            return 1e-4 + spec.params.n_estimators * tree
+        case "decision_tree":
+            return preparing + 1e-8 * n * width * depth
+        case "random_forest":
+            tree = 7e-4 + 1e-8 * n * math.sqrt(width) * depth + 5e-9 * scored * depth
+            return preparing + spec.params.n_estimators * tree
+        case "gradient_boosting":
+            rounds = spec.params.n_estimators or spec.params.max_iter
+            tree = 5e-4 + 2e-5 * width + 5e-9 * n * width + 5e-8 * scored
+            return preparing + rounds * outputs * tree
+        case "logistic_regression":
+            return preparing + 3e-3 + 3e-8 * n * (width + 20 * outputs)
+        case "knn":
+            return preparing + 1e-3 + 1e-10 * n * scored * (width + 20)
+        case "naive_bayes":
+            return preparing + 1e-3 + 3e-9 * scored * width * classes
+        case "svm":
+            return preparing + 5e-10 * n * (n + scored) * (width + 20)
+        case "mlp":
+            layers = np.hstack([width, spec.params.hidden_layer_sizes, outputs])
+            weights = int(layers[:-1] @ layers[1:])
+            epoch = 3e-4 + n * (1.5e-6 + 2e-10 * weights)
+            return preparing + min(spec.params.max_iter, 500) * epoch

@@ -1,0 +1,100 @@
+"""What the network is told about a curve. Anything not known is 0, beside a flag that says so."""
+
+import math
+
+import numpy as np
+
+from nstar.arrays import Floats
+from nstar.curves.learned.smoothing import Smoothed
+from nstar.curves.observations import Observations
+
+_LOOK_BACK = np.array([-0.35, -0.7, -1.05, -1.4, -2.1, -2.8, -4.2])  # in u
+
+
+def describe(points: Observations, smoothed: Smoothed) -> Floats:
+    end = float(smoothed.curve[-1])
+    err = 1 / (1 + math.exp(-max(end, -30)))
+    first_u = float(smoothed.u[0])
+    earlier = np.interp(np.maximum(_LOOK_BACK, first_u), smoothed.nodes, smoothed.curve)
+    measured = np.interp(_LOOK_BACK[:4], smoothed.u, smoothed.y)
+    worst = float(smoothed.y.max())
+    differences = [
+        *(y - end for y in earlier.tolist() + measured.tolist()),
+        smoothed.y[-1] - end,
+        smoothed.y[0] - end,
+        smoothed.y.min() - end,
+        worst - end,
+    ]
+    for line in smoothed.lines:
+        differences += [line.end - end, 3 * line.slope, line.slope_se, 2 * line.misfit]
+    return np.array(
+        [
+            *(math.asinh(10 * difference) for difference in differences),
+            *(line.slope for line in smoothed.lines),
+            end,
+            err,
+            worst,
+            1 / (1 + math.exp(-max(worst, -30))),
+            float(points.err[-1] == 0),
+            math.log(points.n[-1]),
+            math.log(0.1 - first_u),
+            math.log(0.05 - smoothed.u[-2]),
+            math.log(len(points.n)),
+            float(len(points.n) == 2),
+            math.log(smoothed.roughness + 1e-6),
+            math.log(min(points.runs[-1], 25)),
+            *_sampling(points, smoothed, err),
+            *_training_error(points, smoothed, err),
+            *_classes(points, err),
+        ]
+    )
+
+
+def evidence_of_fall(smoothed: Smoothed) -> float:
+    """In standard errors, over the whole curve or over its end, whichever shows it better."""
+    whole, _, end, _ = smoothed.lines
+    return max(-line.slope / (line.slope_se + 0.001) for line in (whole, end))
+
+
+def level_noise(points: Observations, smoothed: Smoothed) -> float:
+    """The scale on which the network may correct the smoothed curve's last value."""
+    return min(smoothed.end_noise + _pilot_luck(points, float(points.err[-1])), 1.0)
+
+
+def _pilot_luck(points: Observations, err: float) -> float:
+    """The binomial standard error, in log odds, of testing on the pilot's rows alone."""
+    if not points.pilot_rows:
+        return 0.0
+    tested = points.n_test[-1] * points.runs[-1]
+    rows = tested if tested < points.pilot_rows else points.pilot_rows
+    return 1 / math.sqrt(rows * err * (1 - err) + 0.5)
+
+
+def _sampling(points: Observations, smoothed: Smoothed, err: float) -> list[float]:
+    if points.pilot_rows:  # here sd and n_test mean something different under each protocol
+        luck = _pilot_luck(points, err)
+        return [0, 0, 0, 0, 0, 1, math.log(luck) + 2, luck]
+    stated = smoothed.stated_noise[-3:].tolist()
+    spread = [1, math.log(stated[-1] + 1e-6) + 7, math.log(sum(stated) / len(stated) + 1e-6) + 7]
+    test = [1, math.log(points.n_test[-1] * err * (1 - err) + 0.5) - 4]
+    return [*_if_known(spread), *_if_known(test), 0, 0, 0]
+
+
+def _training_error(points: Observations, smoothed: Smoothed, err: float) -> list[float]:
+    last = float(points.train_err[-1])
+    before, long_before = np.interp([-0.7, -2.1], smoothed.u, points.train_err).tolist()
+    last_share, *earlier = (min(e / err, 2) for e in (last, before, long_before))
+    gap = math.asinh(30 * (err - last))
+    return _if_known([1, last_share, gap, *(3 * (last_share - share) for share in earlier)])
+
+
+def _classes(points: Observations, err: float) -> list[float]:
+    classes = [1, math.log(points.classes / 2)] if points.classes else [0, 0]
+    if points.majority_share is None:
+        return [*classes, 0, 0, 0]
+    guessing = max(1 - points.majority_share, 0.001)
+    return [*classes, 1, guessing, math.asinh(5 * math.log(err / guessing)) / 2]
+
+
+def _if_known(values: list[float]) -> list[float]:
+    return [0.0] * len(values) if math.isnan(sum(values)) else values

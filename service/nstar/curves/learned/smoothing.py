@@ -1,0 +1,134 @@
+"""The measured part of a curve, with its noise taken out.
+
+u = ln(n / largest size) and y = ln(err / (1 − err)), in which a power law is nearly a line.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nstar.arrays import Floats
+from nstar.curves.learned.grid import past_nodes
+from nstar.curves.observations import Observations
+
+MOST_POINTS = 48
+_WINDOW_RATES = np.array([[0.0], [0.5], [1.2], [2.5]])  # a point weighs (n / largest size)^rate
+_RIDGE = 0.003  # added to the variance of u: sizes a few percent apart say little about slope
+_BEND_VARIANCE, _BEND_LENGTH = 0.15, 2.5  # the Matérn 3/2 prior on departures from a line
+_UNKNOWN_NOISE = 0.005  # variance of y, where two points leave nothing to estimate it from
+_LEAST_NOISE = 1e-6
+
+
+class Line(NamedTuple):
+    end: float  # y at the largest size
+    slope: float
+    slope_se: float
+    misfit: float  # root mean square residual
+
+
+class Smoothed(NamedTuple):
+    u: Floats  # of the points
+    y: Floats
+    stated_noise: Floats  # variance of y according to sd and runs; NaN without them
+    roughness: float  # variance of y at the largest size, according to the scatter
+    end_noise: float  # standard deviation of the last y
+    lines: list[Line]  # the first through all points, the rest ever closer to the end
+    nodes: Floats
+    curve: Floats  # y at the nodes
+
+
+def condense(points: Observations) -> Observations:
+    """Pool neighbouring sizes until at most MOST_POINTS are left. The end sizes stay as they are."""
+    if len(points.n) <= MOST_POINTS:
+        return points
+    log_n = np.log(points.n)
+    bins = np.ceil((log_n - log_n[0]) / (log_n[-1] - log_n[0]) * (MOST_POINTS - 2))
+    bins[-1] += 1
+    starts = np.flatnonzero(np.diff(bins, prepend=-1))
+    runs = np.add.reduceat(points.runs, starts)
+
+    def pooled(values: Floats) -> Floats:
+        return np.add.reduceat(values * points.runs, starts) / runs
+
+    # The geometric mean keeps a power law exact, and is biased only where errors are near zero.
+    err = np.exp(pooled(np.log(points.err))) if points.err.all() else pooled(points.err)
+    n = np.exp(pooled(log_n))
+    n[0], n[-1] = points.n[0], points.n[-1]
+    return Observations(
+        n=n,
+        err=err,
+        sd=pooled(points.sd),
+        runs=runs,
+        n_test=pooled(points.n_test),
+        train_err=pooled(points.train_err),
+        classes=points.classes,
+        majority_share=points.majority_share,
+        pilot_rows=points.pilot_rows,
+    )
+
+
+def smooth(points: Observations) -> Smoothed:
+    """A line through the points, plus a Gaussian process for what the line misses."""
+    err = _resolved(points)
+    right = 1 - err
+    u, y = np.log(points.n / points.n[-1]), np.log(err / right)
+    stated = (points.sd / (err * right)) ** 2 / np.where(points.runs > 1, points.runs, np.nan)
+    relative = np.sqrt(points.n[-1] / points.n) * (points.runs[-1] / points.runs)
+    roughness = _roughness(u, y, relative)
+    # Runs share part of their luck across sizes, so sd overstates the scatter of smooth curves.
+    scatter = roughness * relative
+    noise = np.fmin(np.where(stated > 0, stated, scatter), 4 * scatter) + _LEAST_NOISE
+    lines = _lines(u, y, points.runs, noise)
+
+    end, slope = lines[0][:2]
+    nodes = past_nodes(u[0])
+    distance = np.abs(np.concatenate([u, nodes])[:, None] - u) / -_BEND_LENGTH
+    kernel = (1 - distance) * np.exp(distance)
+    among_points = kernel[: len(u)]
+    among_points.flat[:: len(u) + 1] += noise / _BEND_VARIANCE
+    bend = kernel[len(u) :] @ np.linalg.solve(among_points, y - (end + slope * u))
+    curve = end + slope * nodes + bend
+    return Smoothed(u, y, stated, roughness, math.sqrt(noise[-1]), lines, nodes, curve)
+
+
+def _resolved(points: Observations) -> Floats:
+    """An error of 0 is below what the test resolves: half of one mistake, or of the least seen."""
+    err = points.err
+    if err.min() > 0 and err.max() < 1:
+        return err
+    margins = np.minimum(err, 1 - err)
+    tested = points.n_test[-1] * math.sqrt(points.runs[-1])
+    step = 1 / (tested if tested > 0 else points.n[-1])
+    margin = margins.min(where=margins > 0, initial=min(step, 0.5)) / 2
+    return np.clip(err, margin, 1 - max(margin, 1e-12))
+
+
+def _roughness(u: Floats, y: Floats, relative: Floats) -> float:
+    """From each point's distance to the chord of its neighbours (Gasser et al. 1986)."""
+    if len(u) < 3:
+        return _UNKNOWN_NOISE
+    share = (u[1:-1] - u[:-2]) / np.maximum(u[2:] - u[:-2], 1e-12)
+    off_chord = y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])
+    weight = 1 / relative[1:-1]
+    return float((off_chord * weight) @ (off_chord * weight) / weight.sum()) / 1.5
+
+
+def _lines(u: Floats, y: Floats, runs: Floats, noise: Floats) -> list[Line]:
+    # The tail on the weights keeps a second point in view however far back it is.
+    weights = (np.exp(_WINDOW_RATES * u) + 0.01 / (1 + u * u)) * np.sqrt(runs)
+    weights /= weights.sum(axis=1, keepdims=True)
+    rise = y - y[-1]
+    terms = np.array([u, u * u, rise, u * rise, rise * rise, np.ones(len(u))]).T
+    moments, noise_moments = weights @ terms, (weights * weights * noise) @ terms
+    lines = []
+    for (mu, uu, my, uy, yy, _), (nu, nuu, *_, n1) in zip(
+        moments.tolist(), noise_moments.tolist(), strict=True
+    ):
+        spread, covariance = uu - mu * mu, uy - mu * my
+        ridged = math.hypot(spread, _RIDGE)
+        slope = covariance / ridged
+        slope_se = math.sqrt(abs(nuu - 2 * mu * nu + mu * mu * n1)) / ridged
+        misfit = math.sqrt(abs(yy - my * my - slope * covariance))
+        lines.append(Line(float(y[-1]) + my - slope * mu, slope, slope_se, misfit))
+    return lines

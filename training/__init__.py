@@ -1,0 +1,1 @@
+"""Trains and cross-validates the learned forecast. Run `python -m training --help`."""

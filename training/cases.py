@@ -1,0 +1,186 @@
+"""Cases: the start of a curve as a user might send it, and the true curve to judge it by."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nstar.curves.observations import Observations
+from training.tables import Curve
+
+SHOWN = 0.15  # of a curve's largest size, in the standard cases
+MEANS_RUNS = 25  # behind each value in the table of means
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    points: Observations
+    true_n: np.ndarray
+    true_err: np.ndarray
+
+    def truth(self, n):
+        """NaN outside the sizes that were measured."""
+        return np.interp(np.log(n), np.log(self.true_n), self.true_err, np.nan, np.nan)
+
+
+def standard_end(curve: Curve) -> int:
+    return int(np.searchsorted(curve.n, SHOWN * curve.n[-1], side="right")) - 1
+
+
+def averaged(curve: Curve, end: int) -> Case:
+    """Every size up to `end`, as the mean of all runs."""
+    return _from_runs(curve, np.arange(end + 1), np.arange(len(curve.err)))
+
+
+def single(curve: Curve, end: int, rng) -> Case:
+    """Four or five sizes of one run."""
+    count = min(rng.integers(4, 6), end + 1)
+    first = rng.choice([end - count + 1, max(end - 2 * count + 2, 0), 0], p=[0.25, 0.5, 0.25])
+    sizes = np.linspace(first, end, count).round().astype(int)
+    return _from_runs(curve, sizes, rng.integers(len(curve.err), size=1))
+
+
+def irregular(curve: Curve, end: int, rng) -> Case:
+    """Any sizes, and any number of runs."""
+    runs = rng.permutation(len(curve.err))[: rng.choice([1, 1, 2, 3, 5, 10, 25])]
+    return _from_runs(curve, _some_sizes(curve.n, end, rng), runs)
+
+
+def from_means(curve: Curve, end: int, rng) -> Case:
+    """Finely spaced means, often with the noise of fewer runs added."""
+    sizes = _some_sizes(curve.n, end, rng)
+    runs = rng.choice([1, 3, 10, MEANS_RUNS, MEANS_RUNS, MEANS_RUNS])
+    sd = curve.err_se[sizes] * np.sqrt(MEANS_RUNS)
+    noise = 0.8 * rng.normal(size=len(sizes)) + 0.6 * rng.normal()
+    err = curve.err[0, sizes] + noise * sd * np.sqrt(1 / runs - 1 / MEANS_RUNS)
+    points = _points(curve, sizes, err, sd, runs, curve.train_err[0, sizes])
+    return Case(points, curve.n, curve.err[0])
+
+
+def pilot(curve: Curve, end: int, rng) -> Case:
+    """A curve as cross-validation on one small sample would measure it.
+
+    Testing on the sample's rows alone errs by a binomial amount, which neighbouring sizes share
+    because they get the same rows wrong. Near the sample's full size every run also trains on
+    much the same rows, which adds luck of its own.
+    """
+    step = 1 if curve.err_se is None else rng.choice([4, 4, 4, 1])
+    sizes = np.arange(end, -1, -step)[::-1]
+    truth = np.nanmean(curve.err, axis=0)
+    n, err = curve.n[sizes], truth[sizes]
+    rows = n[-1] / rng.choice([0.9, 0.9, 0.75])
+    u = np.log(n / n[-1])
+    shared, tilt, own = rng.normal(size=3)
+    angle = rng.uniform(0.15, 0.45) * u
+    tested = (shared * np.cos(angle) + tilt * np.sin(angle)) * np.exp(0.1 * u)
+    trained = 0.6 * own * n / rows
+    passes = int(rng.integers(2, 21))
+    scatter = rng.normal(size=len(n)) * rng.uniform(0.3, 0.8) * np.exp(-0.25 * u) / np.sqrt(passes)
+    # In the arcsine scale, binomial noise has the same size at every error rate.
+    angles = np.arcsin(np.sqrt(err)) + (tested + trained + scatter) / (2 * np.sqrt(rows))
+    seen = np.round(np.sin(np.clip(angles, 0, np.pi / 2)) ** 2 * rows * passes) / (rows * passes)
+    train_err = np.nanmean(curve.train_err[:, sizes], axis=0) * (seen + 0.01) / (err + 0.01)
+    points = _points(curve, sizes, seen, np.full(len(n), np.nan), passes, train_err)
+    points = replace(points, n_test=np.full(len(n), rows), pilot_rows=round(rows))
+    return Case(points, curve.n, truth)
+
+
+def synthetic(rng) -> Case:
+    """Nearly noiseless power laws, with or without a floor, and flat curves of any noise."""
+    largest = np.exp(rng.uniform(np.log(100), np.log(1e7)))
+    span = rng.uniform(1.5, min(7, np.log(largest / 4)))
+    count = round(np.exp(rng.uniform(np.log(5), np.log(200))))
+    spacing = np.geomspace if rng.random() < 0.6 else np.linspace
+    n = spacing(largest * np.exp(-span), largest, count)
+    first = np.exp(rng.uniform(np.log(0.02), np.log(0.8)))
+    b, noise = rng.uniform(0.08, 0.9), np.exp(rng.uniform(np.log(2e-4), np.log(0.02)))
+    floor = first * rng.choice([0, rng.uniform(0, 0.7)])
+    if rng.random() < 0.2:
+        first = floor = rng.choice([0.5, first])
+        noise *= rng.choice([0, 3])
+    true_n = np.geomspace(n[0], 100 * largest, 80)
+    err, true_err = (floor + (first - floor) * (at / n[0]) ** -b for at in (n, true_n))
+    err = np.clip(err * np.exp(noise * rng.normal(size=count)), 0, 1)
+    unknown = np.full(count, np.nan)
+    points = Observations(n, err, unknown, np.ones(count), unknown, unknown)
+    # Some are real curves that only looked exact, and will bend.
+    bend = rng.normal() * 0.03 * np.maximum(np.log(true_n / largest), 0)
+    return Case(points, true_n, np.minimum(true_err * np.exp(bend), 1))
+
+
+def without(case: Case, *, sd=False, n_test=False, job_facts=False) -> Case:
+    unknown = np.full(len(case.points.n), np.nan)
+    hidden = {}
+    if sd:
+        hidden |= {"sd": unknown, "runs": np.ones(len(unknown))}
+    if n_test:
+        hidden |= {"n_test": unknown}
+    if job_facts:
+        hidden |= {"train_err": unknown, "classes": None, "majority_share": None}
+    return replace(case, points=replace(case.points, **hidden))
+
+
+def disguised(case: Case, rng) -> Case:
+    """Rescale sizes and errors a little, so that the network cannot recognise the dataset."""
+    points = case.points
+    stretch, odds = np.exp(rng.normal(size=2) * [0.3, 0.2 * (rng.random() < 0.6)])
+
+    def scaled(err):
+        return odds * err / (1 + (odds - 1) * err)
+
+    rescaled = replace(
+        points,
+        n=points.n * stretch,
+        err=scaled(points.err),
+        sd=points.sd * odds / (1 + (odds - 1) * points.err) ** 2,
+        n_test=points.n_test * (1 if points.pilot_rows else np.exp(0.4 * rng.normal())),
+        train_err=scaled(points.train_err),
+        classes=points.classes and max(2, round(points.classes * np.exp(0.2 * rng.normal()))),
+        majority_share=points.majority_share and 1 - scaled(1 - points.majority_share),
+    )
+    return Case(rescaled, case.true_n * stretch, scaled(case.true_err))
+
+
+def _some_sizes(n, end, rng):
+    count = min(round(np.exp(rng.uniform(np.log(1.8), np.log(60)))), end + 1)
+    first = rng.integers(end - count + 2) if rng.random() < 0.6 else 0
+    style = rng.integers(3)
+    if style == 0:
+        sizes = np.linspace(first, end, count).round().astype(int)
+    elif style == 1:
+        sizes = np.searchsorted(n, np.linspace(n[first], n[end], count))
+    else:
+        sizes = rng.integers(first, end, size=count - 1)
+    return np.union1d(sizes, [first, end])
+
+
+def _from_runs(curve, sizes, runs):
+    """The truth is the mean of the runs not shown, or of all when too few would be left."""
+    hidden = np.delete(curve.err, runs, axis=0) if len(runs) <= 5 else curve.err
+    truth, _ = _mean(hidden)
+    shown = curve.err[runs][:, sizes]
+    err, counts = _mean(shown)
+    sd = np.sqrt(_mean((shown - err) ** 2)[0] * counts / np.maximum(counts - 1, 1))
+    train_err, _ = _mean(curve.train_err[runs][:, sizes])
+    seen, known = counts > 0, np.isfinite(truth)
+    points = _points(curve, sizes[seen], err[seen], sd[seen], counts[seen], train_err[seen])
+    return Case(points, curve.n[known], truth[known])
+
+
+def _mean(values):
+    present = np.isfinite(values)
+    counts = present.sum(axis=0)
+    return values.sum(axis=0, where=present) / np.where(counts, counts, np.nan), counts
+
+
+def _points(curve, sizes, err, sd, runs, train_err):
+    runs = runs * np.ones(len(sizes))
+    return Observations(
+        n=curve.n[sizes],
+        err=np.clip(err, 0, 1),
+        sd=np.where(runs > 1, sd, np.nan),
+        runs=runs,
+        n_test=np.full(len(sizes), curve.n_test),
+        train_err=np.clip(train_err, 0, 1),
+        classes=curve.classes,
+        majority_share=curve.majority_share,
+    )

@@ -1,0 +1,76 @@
+"""Draw cases at random and turn them into arrays for the network."""
+
+import numpy as np
+
+from nstar.curves.learned.features import describe, level_noise
+from nstar.curves.learned.forecast import belief_in_fall
+from nstar.curves.learned.grid import FUTURE, LAST
+from nstar.curves.learned.smoothing import condense, smooth
+from training import cases
+
+# The nodes at which the loss is taken: a few in the past, then every 2^(1/4) to the horizon.
+PAST_NODES = np.array([8, 14, 24, 40, 56, 72])
+FUTURE_NODES = np.arange(LAST, LAST + 121, 5)
+FUTURE_U = np.concatenate([[0], FUTURE])[FUTURE_NODES - LAST]
+
+KINDS = {
+    "averaged": 0.24,
+    "single": 0.26,
+    "irregular": 0.14,
+    "means": 0.18,
+    "pilot": 0.14,
+    "synthetic": 0.04,
+}
+
+
+def draw_examples(with_runs, means, count, rng) -> dict[str, np.ndarray]:
+    def picks(curves):
+        weights = np.array([curve.weight for curve in curves])
+        return (curves[i] for i in rng.choice(len(curves), count, p=weights / weights.sum()))
+
+    rows = []
+    kinds = rng.choice(list(KINDS), count, p=list(KINDS.values()))
+    for kind, runs_curve, means_curve in zip(kinds, picks(with_runs), picks(means), strict=True):
+        fine = kind == "means" or (kind == "pilot" and rng.random() < 0.5)
+        curve = means_curve if fine else runs_curve
+        case = _draw_case(kind, curve, rng)
+        if len(case.points.n) >= 2:
+            family = "" if kind == "synthetic" else curve.family
+            rows.append(_example(case) | {"family": family, "kind": kind})
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def _draw_case(kind, curve, rng):
+    if kind == "synthetic":
+        return cases.synthetic(rng)
+    per_step = 1 if curve.err_se is None else 4
+    last = len(curve.n) - 1 - 2 * per_step
+    if rng.random() < 0.5:
+        end = cases.standard_end(curve) + rng.integers(-per_step, per_step + 1)
+    else:
+        end = rng.integers(per_step, last + 1)
+    end = int(np.clip(end, per_step * (3 if kind in ("single", "pilot") else 1), last))
+    if kind == "pilot":
+        case = cases.without(cases.pilot(curve, end, rng), job_facts=rng.random() < 0.25)
+        return cases.disguised(case, rng)
+    if kind == "averaged":
+        case = cases.averaged(curve, end)
+    else:
+        draw = {"single": cases.single, "irregular": cases.irregular, "means": cases.from_means}
+        case = draw[kind](curve, end, rng)
+    sd, n_test, job_facts = rng.random(3) < [0.25, 0.6 if kind == "single" else 0.3, 0.7]
+    return cases.disguised(cases.without(case, sd=sd, n_test=n_test, job_facts=job_facts), rng)
+
+
+def _example(case):
+    points = condense(case.points)
+    smoothed = smooth(points)
+    u = np.concatenate([smoothed.nodes[PAST_NODES], FUTURE_U])
+    return {
+        "features": describe(points, smoothed).astype(np.float32),
+        "past": smoothed.curve[PAST_NODES],
+        "end": smoothed.curve[-1],
+        "level_noise": level_noise(points, smoothed),
+        "belief": belief_in_fall(smoothed),
+        "truth": case.truth(points.n[-1] * np.exp(u)),
+    }

@@ -1,0 +1,57 @@
+"""Read the training tables. Their columns are described in docs/forecast.md."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+LEAST_RUNS = 10  # for a size's mean to count as the truth
+LEAST_SIZES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One learner on one dataset. A table of means has one row, and a standard error."""
+
+    family: str
+    classes: int
+    majority_share: float
+    weight: float  # shrinks the say of families with many datasets
+    n: np.ndarray  # (sizes,)
+    err: np.ndarray  # (runs, sizes), NaN where a run is missing
+    train_err: np.ndarray  # (runs, sizes)
+    n_test: float
+    err_se: np.ndarray | None = None
+
+
+def read_curves(folder: Path) -> tuple[list[Curve], list[Curve]]:
+    """The curves with single runs, and the finely spaced curves of means."""
+    datasets = pd.read_csv(folder / "datasets.csv", index_col="dataset_id").query("role == 'train'")
+    datasets["weight"] = datasets.groupby("family").family.transform("size") ** -0.6
+    facts = datasets[["family", "classes", "majority_share", "weight"]].to_dict("index")
+
+    with_runs = []
+    for (dataset, _), rows in _by_curve(folder / "train-runs.csv.gz"):
+        n, column = np.unique(rows.n, return_inverse=True)
+        values = np.full((2, rows.run.max() + 1, len(n)), np.nan)
+        values[:, rows.run, column] = rows.err, rows.train_err
+        kept = np.isfinite(values[0]).sum(axis=0) >= LEAST_RUNS
+        values = values[:, :, kept]
+        complete = np.isfinite(values[0]).mean(axis=1) > 0.5 if kept.any() else kept
+        if kept.sum() >= LEAST_SIZES and complete.sum() >= LEAST_RUNS:
+            err, train_err = values[:, complete]
+            measured = {"err": err, "train_err": train_err, "n_test": rows.n_test.median()}
+            with_runs.append(Curve(**facts[dataset], n=n[kept].astype(float), **measured))
+
+    means = []
+    for (dataset, learner), rows in _by_curve(folder / "train-means.csv.gz"):
+        if learner != "DummyClassifier" and len(rows) >= 4 * LEAST_SIZES:
+            n, err, se, train_err = rows[["n", "err", "err_se", "train_err"]].to_numpy(float).T
+            measured = {"err": err[None], "train_err": train_err[None], "err_se": se}
+            means.append(Curve(**facts[dataset], n=n, n_test=np.nan, **measured))
+    return with_runs, means
+
+
+def _by_curve(path: Path):
+    return pd.read_csv(path).sort_values("n", kind="stable").groupby(["dataset_id", "learner"])

@@ -1,0 +1,200 @@
+"""The order with the least total cost: Last's Equations 4 and 7, for any curve and price list.
+
+    total(q) = price(q) + weight · err(owned + q) + per_node · nodes(owned + q)
+
+q is the number of examples ordered, and weight = |S| · C_err is the cost of being always wrong.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nstar.arrays import Floats
+from nstar.curves.forecast import Forecast
+from nstar.curves.lines import Line
+from nstar.curves.model_size import projected_nodes
+from nstar.planning.prices import Band, PriceList
+from nstar.planning.search import Function, edge, grid, least
+
+NEAR = 0.01
+
+
+def power_law_optimum(a: float, b: float, weight: float, per_example: float) -> float | None:
+    """Equation 7. None where there is no finite optimum."""
+    if b <= 0 or per_example == 0:
+        return None
+    if weight == 0 or a == 0:
+        return 0.0
+    log_n = (math.log(weight) + math.log(a) + math.log(b) - math.log(per_example)) / (1 + b)
+    return math.exp(log_n) if log_n < 700 else None
+
+
+class Outcome(NamedTuple):
+    n: int
+    additional: int
+    err: float
+    model_size: float | None
+    data_cost: float
+    error_cost: float
+    model_cost: float
+    total_cost: float
+
+
+@dataclass
+class Problem:
+    forecast: Forecast
+    prices: PriceList
+    weight: float
+    owned: int
+    max_n: int
+    budget: float | None = None
+    growth: Line | None = None
+    per_node: float = 0.0
+    untrained_err: float = 1.0  # with no examples at all, of which a forecast says nothing
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        return self.prices.bands(self.max_n - self.owned, self.budget)
+
+    @cached_property
+    def now(self) -> Outcome:
+        return self.outcome(0)
+
+    def errors(self, n: Floats) -> Floats:
+        """As `expected`, for ascending sizes that may start at 0."""
+        if n.item(0) > 0:
+            return self.forecast.expected(n)
+        return np.where(n > 0, self.forecast.expected(np.maximum(n, 1)), self.untrained_err)
+
+    def node_cost(self, n: Floats) -> Floats | float:
+        if self.growth is None or self.per_node == 0:
+            return 0.0
+        return self.per_node * projected_nodes(self.growth, n) * (n > 0)
+
+    def running_cost(self, q: Floats) -> Floats:
+        """Everything but the order's price."""
+        n = q + self.owned
+        cost = self.weight * self.errors(n)
+        return cost + self.node_cost(n) if self.per_node else cost
+
+    def total_in(self, band: Band) -> Function:
+        return lambda q: self.running_cost(q) + (band.unit * q + band.fixed)
+
+    def outcome(self, q: int) -> Outcome:
+        return self.outcomes([self.owned + q])[0]
+
+    def outcomes(self, sizes: list[int], paid: list[float] | None = None) -> list[Outcome]:
+        """At ascending sizes, each reached by one order unless `paid` says otherwise."""
+        n, owned = np.array(sizes, np.float64), self.owned
+        counts: list[float | None] = [None] * len(sizes)
+        if self.growth is not None:
+            counts = (projected_nodes(self.growth, n) * (n > 0)).tolist()
+        paid = paid or [self.prices.price(size - owned) for size in sizes]
+        outcomes = []
+        for size, err, nodes, price in zip(
+            sizes, self.errors(n).tolist(), counts, paid, strict=True
+        ):
+            errors, model = self.weight * err, self.per_node * (nodes or 0)
+            total = price + errors + model
+            outcomes.append(Outcome(size, size - owned, err, nodes, price, errors, model, total))
+        return outcomes
+
+
+class Survey(NamedTuple):
+    """The total cost on a grid over one band's orders."""
+
+    band: Band
+    q: Floats
+    totals: Floats
+
+
+class Optimum(NamedTuple):
+    best: Outcome
+    surveys: list[Survey]  # of every order that could possibly pay
+
+
+def find_optimum(problem: Problem) -> Optimum:
+    """Of equally cheap orders the smallest wins, so nothing is bought for no gain."""
+    step, now = problem.prices.batch_size, problem.now.total_cost
+    # No order can pay whose price is more than the whole cost of doing nothing. Twice that
+    # leaves room for the curves that turn out worse than expected.
+    ceiling = 2 * now if problem.budget is None else min(2 * now, problem.budget)
+    best_total, best_q = now * (1 - 1e-12), 0.0
+    surveys = []
+    for band in problem.prices.bands(problem.max_n - problem.owned, ceiling):
+        total = problem.total_in(band)
+        q = grid(band.first, band.last, step)
+        surveys.append(Survey(band, q, total(q)))
+        found, value = least(total, q, surveys[-1].totals, step)
+        if value < best_total:
+            best_total, best_q = value, found
+    return Optimum(problem.outcome(int(best_q)) if best_q else problem.now, surveys)
+
+
+def near_optimal(problem: Problem, optimum: Optimum) -> tuple[int, int]:
+    """The unbroken run of allowed sizes around n* that cost at most 1% more."""
+    limit, best = (1 + NEAR) * optimum.best.total_cost, optimum.best.additional
+    step = problem.prices.batch_size
+
+    def walk(direction: int) -> tuple[float, bool]:
+        """The last order within the limit, and whether the orders ran out first."""
+        reached = float(best)
+        for band, q, totals in optimum.surveys[::direction]:
+            if direction > 0:
+                ahead = slice(q.searchsorted(reached, "right"), None)
+            else:
+                ahead = slice(q.searchsorted(reached))
+            q, over = q[ahead][::direction], totals[ahead][::direction] > limit
+            if not len(q):
+                continue
+            i = int(over.argmax())
+            if over[i]:
+                inside = q.item(i - 1) if i else reached
+                if band.first <= inside <= band.last:
+                    return edge(problem.total_in(band), limit, inside, q.item(i), step), False
+                return inside, False
+            reached = q.item(-1)
+        return reached, True
+
+    low, ran_out = walk(-1)
+    if ran_out and problem.now.total_cost <= limit:
+        low = 0
+    return problem.owned + int(low), problem.owned + int(walk(1)[0])
+
+
+def break_even_price(problem: Problem) -> float | None:
+    """The most that any order saves for each example, after its set-up cost.
+
+    The budget is left aside, since what it buys depends on the price in question.
+    """
+    prices, most = problem.prices, problem.max_n - problem.owned
+    first, step = prices.round_up(1), prices.batch_size
+    if first > most:
+        return None
+    at_stake = problem.now.total_cost - prices.setup
+
+    def loss_for_each(q: Floats) -> Floats:
+        return (problem.running_cost(q) - at_stake) / q
+
+    q = grid(first, most - most % step, step)
+    _, loss = least(loss_for_each, q, loss_for_each(q), step)
+    return -loss if loss < -1e-12 * at_stake / first else None
+
+
+def most_accurate(problem: Problem) -> Outcome:
+    """The allowed order with the least expected error, whatever its price."""
+    step = problem.prices.batch_size
+
+    def errors(q: Floats) -> Floats:
+        return problem.forecast.expected(q + problem.owned)
+
+    best_err, best_q = problem.now.err, 0.0
+    for band in problem.bands:
+        q = grid(band.first, band.last, step)
+        found, err = least(errors, q, errors(q), step)
+        if err < best_err:
+            best_err, best_q = err, found
+    return problem.outcome(int(best_q))

@@ -1,0 +1,53 @@
+"""What could come of an order: the same costs, worked out on each of the forecast's curves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nstar.arrays import Floats
+from nstar.planning.optimum import Optimum, Problem
+
+
+class Risk(NamedTuple):
+    chance_of_loss: float
+    saving: tuple[float, float]
+    n_star: tuple[int, int]
+    best_orders: Floats  # one for each curve, ascending
+    regret: float  # what knowing the curve beforehand would save, on average
+
+
+def central(ascending: Floats, level: float) -> tuple[float, float]:
+    """The ends of the middle share `level` of equally likely values."""
+    outside = int(len(ascending) * (1 - level) / 2)
+    return ascending.item(outside), ascending.item(-1 - outside)
+
+
+def assess(problem: Problem, optimum: Optimum, level: float) -> Risk:
+    best, owned = optimum.best, problem.owned
+    # Columns: buying nothing, the advised order, then the other orders.
+    orders, prices = [np.array([0.0, best.additional])], [np.array([0.0, best.data_cost])]
+    for band, q, _ in optimum.surveys:
+        orders.append(q)
+        prices.append(band.unit * q + band.fixed)
+    q = np.concatenate(orders)
+    n = q + owned
+    errors = problem.forecast.paths(n if owned else np.maximum(n, 1))
+    if not owned:
+        errors = np.where(n > 0, errors, problem.untrained_err)
+    totals = problem.weight * errors + (np.concatenate(prices) + problem.node_cost(n))
+
+    count = len(totals)
+    choices = totals.argmin(axis=1)
+    regret = float((totals[:, 1] - totals[np.arange(count), choices]).sum()) / count
+    savings, best_orders = totals[:, 0] - totals[:, 1], q[choices]
+    savings.sort()
+    best_orders.sort()
+    low, high = central(best_orders, level)
+    saving, (least, most) = problem.now.total_cost - best.total_cost, central(savings, level)
+    return Risk(
+        chance_of_loss=int(savings.searchsorted(0)) / count,
+        saving=(min(least, saving), max(most, saving)) if count > 1 else (saving, saving),
+        n_star=(min(owned + int(low), best.n), max(owned + int(high), best.n)),
+        best_orders=best_orders,
+        regret=regret,
+    )

@@ -1,6 +1,8 @@
 """Fit the start of a measured curve, and judge each method on the rest."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +36,8 @@ def backtest(request: BacktestRequest) -> BacktestReply:
     start, rest = part(whole, slice(length)), part(whole, slice(length, None))
     fitted = fitted_curve(start, request.method)
     assert fitted.fits is not None
-    names = list(dict.fromkeys(request.methods or [request.method, *FORMULAS]))
+    asked: Sequence[str] = request.methods or (request.method, *FORMULAS)
+    names = list(dict.fromkeys(asked))
     formulas = {name: fitted.fits[name] for name in names if name != "auto"}
     params = {name: formula.params for name, formula in formulas.items()}
 
@@ -59,7 +62,7 @@ def backtest(request: BacktestRequest) -> BacktestReply:
         ]
     costs = cost_differences(MeasuredCurve(whole.n, whole.err), start.n.item(-1), weights, optima)
 
-    methods = {}
+    methods: dict[str, dict[str, Any]] = {}
     for name, judgement, projected_n, differences in zip(
         names, judgements, costs.projected_n.tolist(), costs.differences.tolist(), strict=True
     ):

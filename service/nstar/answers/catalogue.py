@@ -18,7 +18,7 @@ from nstar.schemas.points import CurveOptions, CurveReply
 class Question(NamedTuple):
     request: type[CurveOptions]
     reply: type[CurveReply]
-    function: Callable[[Any], CurveReply]
+    answer: Callable[[Any], CurveReply]
     summary: str
 
 

@@ -1,5 +1,7 @@
 """How many examples does it take to reach an error rate?"""
 
+from typing import Any
+
 import numpy as np
 
 from nstar.answers import doubts
@@ -17,7 +19,7 @@ def target(request: TargetRequest) -> TargetReply:
     prices = price_list(request.costs) if request.costs else PriceList(request.per_example or 0)
     priced = request.costs is not None or request.per_example is not None
     n, least_err = _reach(curve, request, owned, max_n)
-    reply = curve.header() | {
+    reply: dict[str, Any] = curve.header() | {
         "summary": [],
         "reachable": n is not None,
         "n": n,

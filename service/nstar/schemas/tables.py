@@ -73,6 +73,9 @@ class ReadOptions(Request):
     unit: Literal["fraction", "percent"] | None = Field(
         default=None, description="For points: the unit of errors that carry no percent sign."
     )
+    metric: Literal["error", "accuracy"] | None = Field(
+        default=None, description="For points: what the scores are, where no heading says."
+    )
 
 
 class Column(Reply):
@@ -81,6 +84,9 @@ class Column(Reply):
     missing: int = Field(description="Cells with no value.")
     distinct: int = Field(description="Different values among the other cells.")
     whole: bool = Field(default=False, description="Whether it holds whole numbers only.")
+    markers: list[str] = Field(
+        default=[], description="Words such as NA that count as missing here, yet could be values."
+    )
 
 
 class TableSummary(Reply):
@@ -112,6 +118,11 @@ class Roles(Request):
         default=None, description="A column to order by: test rows come after training rows."
     )
     exclude: list[str] = Field(default=[], description="Columns to leave out of the features.")
+    keep: list[str] = Field(
+        default=[],
+        description="Columns to use as features though they look like identifiers, "
+        "or are the group or time.",
+    )
 
 
 class DatasetRef(Request):

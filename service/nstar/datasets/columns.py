@@ -1,0 +1,298 @@
+"""Settles the type of each column, and turns its cells into values of that type."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from nstar.arrays import Floats, Ints
+from nstar.datasets import missing
+from nstar.datasets.cells import NO_TEXT, Cells, as_text
+from nstar.datasets.dates import DATE_TYPE, look_like_dates, parse_dates
+from nstar.datasets.names import find_name, tidy, unique_names
+from nstar.datasets.numbers import may_be_grouped, parse_numbers, plain_numbers, shown_marks
+from nstar.datasets.phrases import counted, listed, quoted
+from nstar.errors import InputError
+from nstar.schemas.base import Notice
+from nstar.schemas.tables import ColumnType, ReadOptions
+
+_EXACT_INTEGERS = 2**53  # larger ones are codes, which floats would run together
+_MOSTLY = 0.9
+_FEW = 10
+_UNTIDY = r"[^ -~]|^ | $|  "
+_INFINITE = r"^[-+]?(inf|infinity|∞)$"
+
+
+@dataclass(frozen=True)
+class Typed:
+    type: ColumnType
+    values: Any  # floats, dates, or a Categorical for nominal and text
+
+
+def categorical(texts: pa.Array, codes: Ints) -> pd.Categorical:
+    """Categories in code-point order. `texts` may repeat or be null; code -1 is missing."""
+    used = np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0
+    categories = texts.filter(used).drop_null().unique().sort()
+    places = pc.index_in(texts, categories).fill_null(-1).to_numpy()
+    return pd.Categorical.from_codes(
+        np.append(places, np.int32(-1))[codes], pd.Index(categories, dtype="str"), validate=False
+    )
+
+
+def distinct_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    """The different cells of a column as text, and each row's place among them or -1."""
+    if not pa.types.is_dictionary(column.type):
+        if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+            column = pa.chunked_array([[as_text(cell) for cell in column.to_pylist()]], pa.string())
+        column = column.dictionary_encode()
+    elif column.num_chunks > 1:
+        column = column.unify_dictionaries()
+    if not column.num_chunks:
+        return pa.array([], pa.large_string()), np.empty(0, np.int32)
+    texts = column.chunk(0).dictionary
+    if not (pa.types.is_string(texts.type) or pa.types.is_large_string(texts.type)):
+        texts = pa.array([as_text(value) for value in texts.to_pylist()], pa.string())
+    codes = pa.chunked_array([chunk.indices for chunk in column.chunks])
+    return texts, codes.cast(pa.int32()).fill_null(-1).to_numpy()
+
+
+def _tidied(texts: pa.Array) -> pa.Array:
+    untidy = pc.match_substring_regex(texts, _UNTIDY).fill_null(False)
+    if not untidy.true_count:
+        return texts
+    mended = pa.array(map(tidy, texts.filter(untidy).to_pylist()), texts.type)
+    return pc.replace_with_mask(texts, untidy, mended)
+
+
+def _among(texts: Any, words: Iterable[str]) -> Any:
+    return pc.is_in(texts, pa.array(words, texts.type))
+
+
+def _flags(found: pa.Array) -> NDArray[np.bool_]:
+    return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+class ColumnReader:
+    """Reads the columns of one table, which share a decimal mark and spellings of a gap."""
+
+    def __init__(self, cells: Cells, options: ReadOptions) -> None:
+        self.cells = cells
+        self.options = options
+        self.names = unique_names(cells.headings)
+        self.declared = {
+            find_name(name, self.names, "types"): kind
+            for name, kind in (options.types or {}).items()
+        }
+        given = None if options.missing is None else {"", *map(tidy, options.missing)}
+        self.always_missing = given or missing.ALWAYS
+        self.missing_among_numbers = given or missing.AMONG_NUMBERS
+        self.gaps_seen: set[str] = set()  # spellings found among numbers and dates
+        self._doubts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return [
+            Notice(code=code, message=message.format(listed(names)))
+            for (code, message), names in self._doubts.items()
+        ]
+
+    def read(self, at: int) -> Typed:
+        name, column = self.names[at], self.cells.columns[at]
+        kind = self.declared.get(name, "nominal" if at in self.cells.nominal else None)
+        if kind in (None, "numeric") and (numbers := self._quick_numbers(column)) is not None:
+            if kind or not _are_long_codes(numbers, column):
+                return self._numeric(numbers, name)
+            kind = "nominal"
+        is_date = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+        if kind in (None, "datetime") and is_date:
+            return Typed("datetime", column.to_numpy().astype(DATE_TYPE))
+
+        texts, codes = distinct_texts(column)
+        texts = _tidied(texts)
+        if kind not in ("nominal", "text") and (typed := self._measured(name, kind, texts, codes)):
+            return typed
+        texts = pc.if_else(_among(texts, self.always_missing), NO_TEXT, texts)
+        if (
+            len(texts) < _FEW
+            and pc.all(_among(pc.utf8_lower(texts.drop_null()), ["true", "false"])).as_py()
+        ):
+            texts = pc.utf8_lower(texts)
+        values = categorical(texts, codes)
+        if kind == "text" or (kind is None and _is_prose(texts, int((codes >= 0).sum()))):
+            return Typed("text", values)
+        self._note_lookalikes(name, values)
+        return Typed("nominal", values)
+
+    def _quick_numbers(self, column: pa.ChunkedArray) -> Floats | None:
+        kind = column.type
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind):
+            return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
+        is_text_file = self.cells.delimiter is not None
+        if not pa.types.is_string(kind) or (is_text_file and self.options.decimal == ","):
+            return None
+        numbers = plain_numbers(column)
+        if numbers is None and plain_numbers(self._without_gaps(column[:32])[0]) is not None:
+            column, gaps = self._without_gaps(column)
+            if column.null_count == len(column):
+                return None
+            numbers = plain_numbers(column)
+            if numbers is not None:
+                self.gaps_seen.update(gaps.unique().to_pylist())
+        in_doubt = self.cells.delimiter not in (None, ",") and self.options.decimal is None
+        return None if numbers is not None and in_doubt and may_be_grouped(column) else numbers
+
+    def _without_gaps(self, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        column = pc.utf8_trim_whitespace(column)
+        is_gap = _among(column, self.missing_among_numbers)
+        return pc.if_else(is_gap, NO_TEXT, column), column.filter(is_gap)
+
+    def _numeric(self, numbers: Floats, name: str) -> Typed:
+        unusable = np.isinf(numbers)
+        if unusable.any():
+            self._doubts["infinite_values", "Infinite values count as missing in {}."].append(name)
+        if self.options.missing:
+            unusable |= np.isin(numbers, pd.to_numeric(self.options.missing, errors="coerce"))
+        return Typed("numeric", np.where(unusable, np.nan, numbers) if unusable.any() else numbers)
+
+    def _measured(
+        self, name: str, kind: ColumnType | None, texts: pa.Array, codes: Ints
+    ) -> Typed | None:
+        """The column as numbers or dates, if that is what it holds."""
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+        is_gap = _flags(_among(texts, self.missing_among_numbers))
+        counts[is_gap] = 0
+        if kind is None and not counts.any():
+            is_empty = pc.all(_among(texts, self.always_missing), min_count=0).as_py()
+            return Typed("numeric", np.full(len(codes), np.nan)) if is_empty else None
+        has_digit = _flags(pc.match_substring_regex(texts, r"\d"))
+        if kind is None and 2 * counts[has_digit].sum() < counts.sum():
+            return None
+
+        values: Any
+        cells = pc.if_else(is_gap, NO_TEXT, texts).cast(pa.string())
+        if kind == "datetime" or (
+            kind is None and counts[look_like_dates(cells)].sum() >= _MOSTLY * counts.sum()
+        ):
+            values, noun = parse_dates(cells, self.options.date_order, name), "date"
+        else:
+            settle = partial(self._settle_mark, name, cells)
+            values, noun = parse_numbers(cells, self.options.decimal, settle), "number"
+            values[_flags(pc.match_substring_regex(cells, _INFINITE, ignore_case=True))] = np.inf
+        unread = np.isnan(values) & (counts > 0)
+        if unread.any() and not self._overlook(name, kind, noun, cells, codes, counts, unread):
+            return None
+        if kind is None and noun == "number" and _are_long_codes(values, cells):
+            return None
+        self.gaps_seen.update(texts.filter(is_gap).to_pylist())
+        values = np.append(values, np.array(["nat" if noun == "date" else "nan"], values.dtype))
+        return (
+            Typed("datetime", values[codes])
+            if noun == "date"
+            else self._numeric(values[codes], name)
+        )
+
+    def _overlook(
+        self,
+        name: str,
+        kind: ColumnType | None,
+        noun: str,
+        texts: pa.Array,
+        codes: Ints,
+        counts: Ints,
+        unread: NDArray[np.bool_],
+    ) -> bool:
+        """Whether cells that are no number or date count as missing, or make the column nominal."""
+        share_read = 1 - counts[unread].sum() / counts.sum()
+        row = int(np.append(unread, False)[codes].argmax())
+        culprit = f"{quoted(texts[codes[row]].as_py())} in row {self.cells.row_numbers[row]}"
+        if kind is not None:
+            if share_read == 0:
+                raise InputError(
+                    f"Column {quoted(name)} holds no {noun}s: it has {culprit}.", "types"
+                )
+            message = f"Cells that are not {noun}s count as missing in {{}}."
+            self._doubts["unreadable_cells", message].append(name)
+            return True
+        if noun == "number" and self.options.decimal is None and len(shown_marks(texts)) == 2:
+            either = [parse_numbers(texts, mark, lambda mark, _: mark) for mark in ".,"]
+            if not (unread & np.isnan(either).all(axis=0)).any():
+                raise InputError(
+                    f"Column {quoted(name)} mixes decimal points and decimal commas: it has "
+                    f"{culprit}. Write them one way, or make the column nominal in `types`.",
+                    "decimal",
+                )
+        distinct_read = np.count_nonzero(counts) - unread.sum()
+        if share_read >= _MOSTLY and distinct_read >= _FEW >= unread.sum():
+            raise InputError(
+                f"Column {quoted(name)} holds {noun}s, but for "
+                f"{counted(int(counts[unread].sum()), 'cell')} such as {culprit}. Mend the file, "
+                f"or set the column in `types`: {'numeric' if noun == 'number' else 'datetime'} "
+                "counts such cells as missing, and nominal makes every value a category.",
+                "types",
+            )
+        if share_read >= _MOSTLY or (share_read >= 0.5 and distinct_read >= _FEW):
+            message = (
+                f"Read {{}} as categories, since some cells are not {noun}s. "
+                "Set `types` to count those as missing."
+            )
+            self._doubts["mixed_column", message].append(name)
+        return False
+
+    @cached_property
+    def _table_marks(self) -> set[str]:
+        samples = [column[:200] for column in self.cells.columns if pa.types.is_string(column.type)]
+        chunks = [chunk for sample in samples for chunk in sample.chunks]
+        return shown_marks(_tidied(pa.chunked_array(chunks, pa.string()).combine_chunks()))
+
+    def _settle_mark(self, name: str, texts: pa.Array, mark: str, example: str) -> str:
+        """The decimal mark of a column in which every mark has three digits after it."""
+        has_convention = self.cells.delimiter in (None, ",")
+        if mark == "." and has_convention:
+            return "."
+        if len(self._table_marks) == 1:
+            return next(iter(self._table_marks))
+        all_marked = pc.all(pc.match_substring(texts, mark)).as_py()
+        if (mark == "." and all_marked) or (has_convention and not self._table_marks):
+            return "."
+        raise InputError(
+            f"In column {quoted(name)}, the {quoted(mark)} in {quoted(example)} could mark "
+            "decimals or thousands. Set `decimal` to the decimal mark, '.' or ','.",
+            "decimal",
+        )
+
+    def _note_lookalikes(self, name: str, values: pd.Categorical) -> None:
+        if len(values.categories) > 1000:
+            return
+        seen: dict[str, str] = {}
+        for value in values.categories.tolist():
+            key = value.casefold().rstrip(".")
+            if len(key) > 1 and seen.setdefault(key, value) != value:
+                message = (
+                    "Values that differ only in letter case or a final point count as different "
+                    "categories in {}. If they mean the same, write them one way."
+                )
+                self._doubts["similar_values", message].append(name)
+                return
+
+
+def _are_long_codes(numbers: Floats, column: Any) -> bool:
+    if not (np.abs(numbers) >= _EXACT_INTEGERS).any() or pa.types.is_floating(column.type):
+        return False
+    is_whole = pc.match_substring_regex(column.cast(pa.string()), r"^\D*\d*\D*$")
+    has_digits = pc.match_substring_regex(column.cast(pa.string()), r"\d{16}")
+    return bool(pc.all(is_whole).as_py() and pc.any(has_digits).as_py())
+
+
+def _is_prose(texts: pa.Array, filled: int) -> bool:
+    """Several words to a cell, and too many different cells to be categories."""
+    if len(texts) <= 2 * _FEW:
+        return False
+    words = 1 + (pc.mean(pc.count_substring(texts, " ")).as_py() or 0)
+    return bool(words >= (3 if 2 * len(texts) > filled else 8))

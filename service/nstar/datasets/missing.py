@@ -1,0 +1,23 @@
+"""The spellings of a missing cell. Some are ordinary values too: `None`, `NA`, `-`."""
+
+from collections.abc import Collection, Mapping
+
+_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV"}
+
+ALWAYS = frozenset({"", "?", "NaN", "nan", "NaT", "<NA>", "\\N", *_SPREADSHEET_ERRORS})
+USUALLY = frozenset({"NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NULL", "null", "Null", "(null)"})
+AMONG_NUMBERS = (
+    ALWAYS
+    | USUALLY
+    | {"None", "na", "NAN", "nil", "-", "--", "–", "—", "."}
+    | {spell(word) for word in ("missing", "unknown") for spell in (str, str.title, str.upper)}
+)
+
+
+def missing_labels(counts: Mapping[str, int], used_elsewhere: Collection[str]) -> list[str]:
+    """The values of a label column that stand for no label.
+
+    Such a word is a class unless other columns use it for a gap and it is rare for a class.
+    """
+    rare = sum(counts.values()) / max(len(counts), 1) / 2
+    return sorted(word for word in used_elsewhere if 0 < counts.get(word, 0) < rare)

@@ -1,0 +1,144 @@
+"""A typed table, and the summary that shows what was understood of it."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from nstar.datasets import missing
+from nstar.datasets.cells import Cells, as_text
+from nstar.datasets.columns import ColumnReader, Typed
+from nstar.datasets.names import tidy
+from nstar.datasets.phrases import listed
+from nstar.errors import InputError
+from nstar.schemas.base import Notice
+from nstar.schemas.tables import Column, ReadOptions, TableSummary
+
+_PREVIEW_ROWS = 5
+_PREVIEW_CHARACTERS = 200
+_LABEL_NAMES = {"class", "label", "target", "y", "outcome"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Numeric columns are float64 and dates are datetime64[us]. Nominal and text columns are
+    categorical, in code-point order.
+
+    A word such as `NA` stays in the frame, since it may be a class. The column's `markers` in
+    the summary say which words stand for a missing cell.
+    """
+
+    frame: pd.DataFrame
+    summary: TableSummary
+
+
+def table_from_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Table:
+    """The index is left out, and a categorical column is nominal whatever its values."""
+    series = [column for _, column in frame.items()]
+    cells = Cells(
+        headings=[str(name) for name in frame.columns],
+        columns=[_to_arrow(column) for column in series],
+        row_numbers=np.arange(1, len(frame) + 1),
+        nominal=frozenset(j for j, column in enumerate(series) if column.dtype == "category"),
+    )
+    return table_from_cells(cells, options or ReadOptions())
+
+
+def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
+    rows = len(cells.row_numbers)
+    if not rows or not cells.columns:
+        raise InputError("The table has no rows of data.", "file")
+    reader = ColumnReader(cells, options)
+    typed = {name: reader.read(at) for at, name in enumerate(reader.names)}
+    markers = _markers(typed, reader.gaps_seen) if options.missing is None else {}
+
+    warnings = cells.warnings + reader.warnings
+    headings = Counter(filter(None, map(tidy, cells.headings)))
+    if repeated := [heading for heading, count in headings.items() if count > 1]:
+        message = f"Several columns are called {listed(repeated)}. The later ones are numbered."
+        warnings.append(Notice(code="repeated_names", message=message))
+    if marked := [name for name, words in markers.items() if words]:
+        message = (
+            f"{listed(sorted(set().union(*markers.values())))} counts as missing in "
+            f"{listed(marked)}. If it is a value, list the real markers in `missing`, or []."
+        )
+        warnings.append(Notice(code="missing_markers", message=message))
+
+    columns = [_describe(name, column, markers.get(name, [])) for name, column in typed.items()]
+    shown = [_preview(typed[column.name], column) for column in columns]
+    return Table(
+        pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False),
+        TableSummary(
+            rows=rows,
+            columns=columns,
+            preview=[list(row) for row in zip(*shown, strict=True)],
+            warnings=warnings,
+        ),
+    )
+
+
+def category_counts(values: pd.Categorical) -> dict[str, int]:
+    counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories))
+    return dict(zip(values.categories.tolist(), counts.tolist(), strict=True))
+
+
+def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # values of several types
+        array = pa.array(map(as_text, column.astype(object).where(column.notna(), None)))
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _markers(typed: dict[str, Typed], among_numbers: Collection[str]) -> dict[str, list[str]]:
+    """The words that stand for a missing cell in each column of categories or text."""
+    spellings = sorted(missing.USUALLY.union(among_numbers) - missing.ALWAYS)
+    wanted = pa.array(spellings, pa.large_string())
+    found = {
+        name: wanted.filter(
+            pa.compute.is_in(wanted, pa.array(column.values.categories))
+        ).to_pylist()
+        for name, column in typed.items()
+        if column.type in ("nominal", "text")
+    }
+    named = [name for name in typed if name.casefold() in _LABEL_NAMES]
+    for label in named or list(typed)[-1:]:
+        if found.get(label):
+            elsewhere = set(among_numbers).union(*(found[name] for name in found if name != label))
+            found[label] = missing.missing_labels(category_counts(typed[label].values), elsewhere)
+    return found
+
+
+def _describe(name: str, column: Typed, markers: list[str]) -> Column:
+    values, whole = column.values, False
+    if isinstance(values, pd.Categorical):
+        absent = values.isna() | values.isin(markers) if markers else values.isna()
+        gaps, distinct = np.count_nonzero(absent), len(values.categories) - len(markers)
+    else:
+        gaps = np.count_nonzero(np.isnan(values))
+        present = np.sort(values)[: len(values) - gaps]
+        distinct = np.count_nonzero(present[1:] != present[:-1]) + bool(len(present))
+        whole = column.type == "numeric" and bool((present == np.floor(present)).all())
+    return Column(
+        name=name, type=column.type, missing=gaps, distinct=distinct, whole=whole, markers=markers
+    )
+
+
+def _preview(typed: Typed, column: Column) -> list[Any]:
+    def show(value: Any) -> Any:
+        if pd.isna(value) or value in column.markers:
+            return None
+        if column.type == "numeric":
+            return int(value) if column.whole and abs(value) < 2**53 else value
+        return str(value)[:_PREVIEW_CHARACTERS]
+
+    first = typed.values[:_PREVIEW_ROWS]
+    if column.type == "datetime":
+        return [None if np.isnat(date) else np.datetime_as_string(date, "auto") for date in first]
+    return [show(value) for value in first.tolist()]

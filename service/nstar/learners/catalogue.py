@@ -2,19 +2,28 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from nstar.examples import Examples
+from nstar.learners.compiled import CompiledLearner, CompiledParams
 from nstar.learners.cost import estimated_seconds
 from nstar.learners.interface import Learner
 from nstar.learners.scikit import NamedLearner, OwnLearner
-from nstar.schemas.learners import LearnerSpec
+from nstar.schemas.learners import (
+    C45Params,
+    FastForestParams,
+    InformationNetworkParams,
+    LearnerSpec,
+)
 
 __all__ = ["bind", "bind_estimator", "estimated_seconds", "smallest_size", "warm_up"]
 
 
 def bind(spec: LearnerSpec, examples: Examples) -> Learner:
     """Encode the examples once, for any number of fits."""
+    if isinstance(spec.params, CompiledParams):
+        return CompiledLearner(spec.params, examples)
     return NamedLearner(spec, examples)
 
 
@@ -37,4 +46,8 @@ def smallest_size(spec: LearnerSpec) -> tuple[int, str]:
 
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from numba's cache."""
+    """Compile every kernel that a job can call, or load it from numba's cache."""
+    rows = np.arange(2)
+    examples = Examples(np.eye(2), np.zeros(2, int), rows, ("a", "b"))
+    for params in (FastForestParams(), C45Params(), InformationNetworkParams()):
+        CompiledLearner(params, examples).fit_prefixes(rows, rows + 1, rows, None, seed=0)

@@ -140,7 +140,9 @@ class SvmParams(Request):
 
 
 class MlpParams(Request):
-    hidden_layer_sizes: Annotated[list[Units], Field(min_length=1, max_length=8)] | Units = [100]
+    hidden_layer_sizes: Annotated[list[Units], Field(min_length=1, max_length=8)] | Units = Field(
+        [100]
+    )
     activation: Literal["relu", "tanh", "logistic", "identity"] = "relu"
     solver: Literal["adam", "sgd", "lbfgs"] = "adam"
     alpha: Penalty = 1e-4
@@ -247,4 +249,4 @@ LearnerSpec = Annotated[
     Field(discriminator="name"),
 ]
 
-DEFAULT_LEARNER: LearnerSpec = RandomForestSpec(name="random_forest")
+DEFAULT_LEARNER: LearnerSpec = FastForestSpec(name="fast_forest")

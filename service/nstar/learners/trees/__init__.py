@@ -1,0 +1,1 @@
+"""The tree learners, compiled by numba."""

@@ -1,0 +1,38 @@
+"""The decorators that compile this package's functions."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_VERSION = sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    jit: Any = numba.njit
+    return cast(Function, jit(error_model="numpy", no_cfunc_wrapper=True, **options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """For a function that Python calls. It is cached on disk with all that it calls."""
+    # numba notices edits to a kernel's own file only. It files the cache under this name, so an
+    # edit anywhere in the package now compiles afresh.
+    function.__qualname__ += f"_{_VERSION}"
+    return _compiled(function, cache=True, nogil=True, _nrt=True)
+
+
+def step(function: Function) -> Function:
+    """For a function that only compiled code may call."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=True)
+
+
+def loop(function: Function) -> Function:
+    """For a step that makes no array. It is spared the counting of references to its arguments."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)

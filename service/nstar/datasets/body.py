@@ -33,7 +33,7 @@ def table_body(header: Header, columns: list[pa.ChunkedArray], delimiter: str | 
         keep[repeats] = False
         message = f"Left out {counted(len(repeats), 'repeat')} of the header among the rows."
         warnings.append(Notice(code="header_repeated", message=message))
-    for at in np.flatnonzero(keep)[:0:-1][:_FOOTER_ROWS]:
+    for at in np.flatnonzero(keep)[:1:-1][:_FOOTER_ROWS]:
         row = [(column[at].as_py() or "").strip() for column in columns]
         if not _is_footer(row, columns):
             break

@@ -23,6 +23,7 @@ class Cells:
     columns: list[pa.ChunkedArray]  # text, unless the format has types; null for an empty cell
     row_numbers: Ints  # where each row stands in the file, from 1
     delimiter: str | None = None  # None unless the file is delimited text
+    is_workbook: bool = False
     units: list[str] = field(default_factory=list)  # a row of units below the headings
     nominal: frozenset[int] = frozenset()  # columns that the file declares to be categories
     warnings: list[Notice] = field(default_factory=list)

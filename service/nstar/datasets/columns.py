@@ -1,7 +1,7 @@
 """Settles the type of each column, and turns its cells into values of that type."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -17,8 +17,8 @@ from nstar.datasets import missing
 from nstar.datasets.cells import NO_TEXT, Cells, as_text
 from nstar.datasets.dates import DATE_TYPE, look_like_dates, parse_dates
 from nstar.datasets.names import find_name, tidy, unique_names
-from nstar.datasets.numbers import may_be_grouped, parse_numbers, plain_numbers, shown_marks
-from nstar.datasets.phrases import counted, listed, quoted
+from nstar.datasets.numbers import PROBE, may_be_grouped, parse_numbers, plain_numbers, shown_marks
+from nstar.datasets.phrases import counted, joined, listed, quoted
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ColumnType, ReadOptions
@@ -34,6 +34,7 @@ _INFINITE = r"^[-+]?(inf|infinity|∞)$"
 class Typed:
     type: ColumnType
     values: Any  # floats, dates, or a Categorical for nominal and text
+    gaps: Collection[str] = ()  # the words that stood for a missing number or date
 
 
 def categorical(texts: pa.Array, codes: Ints) -> pd.Categorical:
@@ -93,22 +94,21 @@ class ColumnReader:
         given = None if options.missing is None else {"", *map(tidy, options.missing)}
         self.always_missing = given or missing.ALWAYS
         self.missing_among_numbers = given or missing.AMONG_NUMBERS
-        self.gaps_seen: set[str] = set()  # spellings found among numbers and dates
         self._doubts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     @property
     def warnings(self) -> list[Notice]:
         return [
-            Notice(code=code, message=message.format(listed(names)))
+            Notice(code=code, message=message.format(joined(names)))
             for (code, message), names in self._doubts.items()
         ]
 
     def read(self, at: int) -> Typed:
         name, column = self.names[at], self.cells.columns[at]
         kind = self.declared.get(name, "nominal" if at in self.cells.nominal else None)
-        if kind in (None, "numeric") and (numbers := self._quick_numbers(column)) is not None:
-            if kind or not _are_long_codes(numbers, column):
-                return self._numeric(numbers, name)
+        if kind in (None, "numeric") and (typed := self._quick_numbers(name, column)):
+            if kind or not _are_long_codes(typed.values, column):
+                return typed
             kind = "nominal"
         is_date = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
         if kind in (None, "datetime") and is_date:
@@ -119,10 +119,7 @@ class ColumnReader:
         if kind not in ("nominal", "text") and (typed := self._measured(name, kind, texts, codes)):
             return typed
         texts = pc.if_else(_among(texts, self.always_missing), NO_TEXT, texts)
-        if (
-            len(texts) < _FEW
-            and pc.all(_among(pc.utf8_lower(texts.drop_null()), ["true", "false"])).as_py()
-        ):
+        if len(texts) < _FEW and {*pc.utf8_lower(texts).to_pylist()} <= {"true", "false", None}:
             texts = pc.utf8_lower(texts)
         values = categorical(texts, codes)
         if kind == "text" or (kind is None and _is_prose(texts, int((codes >= 0).sum()))):
@@ -130,36 +127,42 @@ class ColumnReader:
         self._note_lookalikes(name, values)
         return Typed("nominal", values)
 
-    def _quick_numbers(self, column: pa.ChunkedArray) -> Floats | None:
+    def _quick_numbers(self, name: str, column: pa.ChunkedArray) -> Typed | None:
+        """Numbers as programs write them, with no pass over the distinct cells."""
         kind = column.type
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind):
-            return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
+            return self._numeric(name, column.cast(pa.float64(), safe=False).to_numpy())
         is_text_file = self.cells.delimiter is not None
         if not pa.types.is_string(kind) or (is_text_file and self.options.decimal == ","):
             return None
-        numbers = plain_numbers(column)
-        if numbers is None and plain_numbers(self._without_gaps(column[:32])[0]) is not None:
+        numbers, gaps = plain_numbers(column), []
+        if numbers is None and plain_numbers(self._without_gaps(column[:PROBE])[0]) is not None:
             column, gaps = self._without_gaps(column)
-            if column.null_count == len(column):
-                return None
-            numbers = plain_numbers(column)
-            if numbers is not None:
-                self.gaps_seen.update(gaps.unique().to_pylist())
+            numbers = plain_numbers(column) if column.null_count < len(column) else None
         in_doubt = self.cells.delimiter not in (None, ",") and self.options.decimal is None
-        return None if numbers is not None and in_doubt and may_be_grouped(column) else numbers
+        if numbers is None or (in_doubt and may_be_grouped(column)):
+            return None
+        return self._numeric(name, numbers, gaps)
 
-    def _without_gaps(self, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    def _without_gaps(self, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
         column = pc.utf8_trim_whitespace(column)
         is_gap = _among(column, self.missing_among_numbers)
-        return pc.if_else(is_gap, NO_TEXT, column), column.filter(is_gap)
+        return pc.if_else(is_gap, NO_TEXT, column), column.filter(is_gap).unique().to_pylist()
 
-    def _numeric(self, numbers: Floats, name: str) -> Typed:
+    def _numeric(self, name: str, numbers: Floats, gaps: Collection[str] = ()) -> Typed:
         unusable = np.isinf(numbers)
         if unusable.any():
-            self._doubts["infinite_values", "Infinite values count as missing in {}."].append(name)
+            self._doubt("infinite_values", "Infinite values count as missing in {}.", name)
         if self.options.missing:
             unusable |= np.isin(numbers, pd.to_numeric(self.options.missing, errors="coerce"))
-        return Typed("numeric", np.where(unusable, np.nan, numbers) if unusable.any() else numbers)
+        if unusable.any():
+            numbers = np.where(unusable, np.nan, numbers)
+        return Typed("numeric", numbers, gaps)
+
+    def _doubt(self, code: str, message: str, name: str, *examples: str) -> None:
+        """One warning serves every column with the same doubt."""
+        shown = f"{quoted(name)} ({listed(examples)})" if examples else quoted(name)
+        self._doubts[code, message].append(shown)
 
     def _measured(
         self, name: str, kind: ColumnType | None, texts: pa.Array, codes: Ints
@@ -190,13 +193,10 @@ class ColumnReader:
             return None
         if kind is None and noun == "number" and _are_long_codes(values, cells):
             return None
-        self.gaps_seen.update(texts.filter(is_gap).to_pylist())
-        values = np.append(values, np.array(["nat" if noun == "date" else "nan"], values.dtype))
-        return (
-            Typed("datetime", values[codes])
-            if noun == "date"
-            else self._numeric(values[codes], name)
-        )
+        gaps = texts.filter(is_gap).to_pylist()
+        if noun == "date":
+            return Typed("datetime", np.append(values, np.datetime64("NaT", "us"))[codes], gaps)
+        return self._numeric(name, np.append(values, np.nan)[codes], gaps)
 
     def _overlook(
         self,
@@ -211,14 +211,15 @@ class ColumnReader:
         """Whether cells that are no number or date count as missing, or make the column nominal."""
         share_read = 1 - counts[unread].sum() / counts.sum()
         row = int(np.append(unread, False)[codes].argmax())
-        culprit = f"{quoted(texts[codes[row]].as_py())} in row {self.cells.row_numbers[row]}"
+        stray = texts[codes[row]].as_py()
+        culprit = f"{quoted(stray)} in row {self.cells.row_numbers[row]}"
         if kind is not None:
             if share_read == 0:
                 raise InputError(
                     f"Column {quoted(name)} holds no {noun}s: it has {culprit}.", "types"
                 )
             message = f"Cells that are not {noun}s count as missing in {{}}."
-            self._doubts["unreadable_cells", message].append(name)
+            self._doubt("unreadable_cells", message, name, stray)
             return True
         if noun == "number" and self.options.decimal is None and len(shown_marks(texts)) == 2:
             either = [parse_numbers(texts, mark, lambda mark, _: mark) for mark in ".,"]
@@ -242,7 +243,7 @@ class ColumnReader:
                 f"Read {{}} as categories, since some cells are not {noun}s. "
                 "Set `types` to count those as missing."
             )
-            self._doubts["mixed_column", message].append(name)
+            self._doubt("mixed_column", message, name, stray)
         return False
 
     @cached_property
@@ -278,7 +279,7 @@ class ColumnReader:
                     "Values that differ only in letter case or a final point count as different "
                     "categories in {}. If they mean the same, write them one way."
                 )
-                self._doubts["similar_values", message].append(name)
+                self._doubt("similar_values", message, name, seen[key], value)
                 return
 
 

@@ -100,7 +100,8 @@ def _labels(table: Table, label: Column, warnings: list[Notice]) -> tuple[Ints, 
 
     others = (column for column in table.summary.columns if column is not label)
     elsewhere = {word for column in others for word in column.markers}
-    markers = missing.missing_labels(category_counts(values.array), elsewhere & set(label.markers))
+    unlabelled = missing.missing_labels(category_counts(values.array), elsewhere)
+    markers = [word for word in unlabelled if word in label.markers]
     classes = [name for name in values.array.categories.tolist() if name not in markers]
     if doubtful := [name for name in classes if name in missing.USUALLY or name == "None"]:
         message = (

@@ -35,7 +35,7 @@ def as_features(column: Column, values: pd.Series, words: int) -> Iterator[Float
         yield np.where(codes < 0, np.nan, codes)
     elif column.type == "datetime":
         yield (values.to_numpy() - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-        for part in (values.dt.month, values.dt.weekday, values.dt.hour):
+        for part in (values.dt.month, values.dt.day_of_week, values.dt.hour):
             yield part.to_numpy(np.float64, na_value=np.nan)
     else:
         yield from _hashed_words(values.array, column.markers, words)

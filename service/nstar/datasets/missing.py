@@ -17,7 +17,9 @@ AMONG_NUMBERS = (
 def missing_labels(counts: Mapping[str, int], used_elsewhere: Collection[str]) -> list[str]:
     """The values of a label column that stand for no label.
 
-    Such a word is a class unless other columns use it for a gap and it is rare for a class.
+    A word is a class unless it is rare for one. Even then NA and None are classes, unless other
+    columns use them for a gap.
     """
     rare = sum(counts.values()) / max(len(counts), 1) / 2
-    return sorted(word for word in used_elsewhere if 0 < counts.get(word, 0) < rare)
+    suspects = (USUALLY - {"NA"}).union(used_elsewhere)
+    return sorted(word for word in suspects if 0 < counts.get(word, 0) < rare)

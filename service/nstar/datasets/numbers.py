@@ -12,7 +12,7 @@ from nstar.datasets.cells import NO_TEXT
 # Given the mark and a number that can be read two ways, returns the decimal mark.
 SettleMark = Callable[[str, str], str]
 
-_PROBE = 32
+PROBE = 32  # cells tried first, so that a column of words fails quickly
 _PARTS = (
     r"^(?P<open>\()?(?P<sign>[-+−–])? ?(?:[$€£¥₹] ?)?(?P<inner>[-−])?"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
@@ -34,7 +34,7 @@ def _matches(texts: pa.Array, pattern: str) -> np.typing.NDArray[np.bool_]:
 def plain_numbers(texts: pa.ChunkedArray) -> Floats | None:
     """The quick way, for a column of nothing but numbers as programs write them."""
     try:
-        texts[:_PROBE].cast(pa.float64())
+        texts[:PROBE].cast(pa.float64())
         return np.asarray(texts.cast(pa.float64()).to_numpy())
     except pa.ArrowInvalid:
         return None
@@ -44,7 +44,7 @@ def may_be_grouped(texts: pa.ChunkedArray) -> bool:
     """Whether the points in a column of plain numbers could all be separators of thousands."""
     return pc.any(pc.match_substring(texts, ".")).as_py() is True and all(
         pc.all(pc.match_substring_regex(part, _written_with(",")), min_count=0).as_py()
-        for part in (texts[:_PROBE], texts)
+        for part in (texts[:PROBE], texts)
     )
 
 

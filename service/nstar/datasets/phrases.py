@@ -10,9 +10,12 @@ def quoted(value: str) -> str:
 
 
 def listed(values: Iterable[str], most: int = 8) -> str:
-    every = list(values)
-    shown = ", ".join(map(quoted, every[:most]))
-    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+    return joined([quoted(value) for value in values], most)
+
+
+def joined(phrases: list[str], most: int = 8) -> str:
+    shown = ", ".join(phrases[:most])
+    return shown if len(phrases) <= most else f"{shown} and {len(phrases) - most:,} more"
 
 
 def counted(count: int, noun: str) -> str:

@@ -22,7 +22,7 @@ _ARFF_TYPE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SPACE = re.compile(r"[\s,]*")
-_FENCE = re.compile(r"^```.*$", re.MULTILINE)
+_REMARK = re.compile(r"^(```|//|#).*$", re.MULTILINE)
 
 
 def named_cells(
@@ -93,7 +93,7 @@ def read_json(text: str, settings: Settings) -> Cells:
 
 
 def _records(text: str) -> Iterator[Any]:
-    text = _FENCE.sub("", text) if "```" in text else text
+    text = _REMARK.sub("", text)
     decoder = json.JSONDecoder()
     start = end = _skip(text, 0)
     while end < len(text):

@@ -52,7 +52,7 @@ def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
 
 def _check_label(column: Column, rows: int) -> None:
     name, distinct = quoted(column.name), column.distinct
-    if distinct + len(column.markers) < 2:
+    if distinct + (column.type == "nominal" and len(column.markers)) < 2:
         has = "one class only" if distinct else "no values"
         raise InputError(f"The label {name} has {has}. Two or more classes are needed.", "label")
     rows_each = (rows - column.missing) / max(distinct, 1)

@@ -1,13 +1,13 @@
 """A typed table, and the summary that shows what was understood of it."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nstar.datasets import missing
 from nstar.datasets.cells import Cells, as_text
@@ -54,16 +54,18 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
         raise InputError("The table has no rows of data.", "file")
     reader = ColumnReader(cells, options)
     typed = {name: reader.read(at) for at, name in enumerate(reader.names)}
-    markers = _markers(typed, reader.gaps_seen) if options.missing is None else {}
+    markers = _markers(typed) if options.missing is None else {}
 
     warnings = cells.warnings + reader.warnings
     headings = Counter(filter(None, map(tidy, cells.headings)))
     if repeated := [heading for heading, count in headings.items() if count > 1]:
         message = f"Several columns are called {listed(repeated)}. The later ones are numbered."
         warnings.append(Notice(code="repeated_names", message=message))
-    if marked := [name for name, words in markers.items() if words]:
+    if marked := [
+        name for name, words in markers.items() if words and typed[name].type == "nominal"
+    ]:
         message = (
-            f"{listed(sorted(set().union(*markers.values())))} counts as missing in "
+            f"{listed(sorted({word for name in marked for word in markers[name]}))} counts as missing in "
             f"{listed(marked)}. If it is a value, list the real markers in `missing`, or []."
         )
         warnings.append(Notice(code="missing_markers", message=message))
@@ -96,21 +98,18 @@ def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
-def _markers(typed: dict[str, Typed], among_numbers: Collection[str]) -> dict[str, list[str]]:
-    """The words that stand for a missing cell in each column of categories or text."""
-    spellings = sorted(missing.USUALLY.union(among_numbers) - missing.ALWAYS)
-    wanted = pa.array(spellings, pa.large_string())
-    found = {
-        name: wanted.filter(
-            pa.compute.is_in(wanted, pa.array(column.values.categories))
-        ).to_pylist()
-        for name, column in typed.items()
-        if column.type in ("nominal", "text")
-    }
-    named = [name for name in typed if name.casefold() in _LABEL_NAMES]
-    for label in named or list(typed)[-1:]:
-        if found.get(label):
-            elsewhere = set(among_numbers).union(*(found[name] for name in found if name != label))
+def _markers(typed: dict[str, Typed]) -> dict[str, list[str]]:
+    """The words that stand for a missing cell in each column, less those that always do."""
+    found = {name: sorted(set(column.gaps) - missing.ALWAYS) for name, column in typed.items()}
+    spellings = pa.array(sorted(missing.USUALLY.union(*found.values())))
+    worded = [name for name, column in typed.items() if column.type in ("nominal", "text")]
+    for name in worded:
+        is_used = pc.is_in(spellings, pa.array(typed[name].values.categories, pa.large_string()))
+        found[name] = spellings.filter(is_used).to_pylist()
+    # No job has named the label yet, so the summary treats the likely one as a job would.
+    for label in [name for name in typed if name.casefold() in _LABEL_NAMES] or list(typed)[-1:]:
+        if label in worded and found[label]:
+            elsewhere = {word for name in found if name != label for word in found[name]}
             found[label] = missing.missing_labels(category_counts(typed[label].values), elsewhere)
     return found
 

@@ -3,14 +3,20 @@
 import io
 from itertools import chain, islice
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from nstar.datasets.body import table_body
 from nstar.datasets.cells import Cells, as_text, gather
 from nstar.datasets.header import HEAD_ROWS, find_header
 from nstar.datasets.limits import check_shape
 from nstar.datasets.phrases import listed, quoted
-from nstar.errors import InputError
+from nstar.errors import InputError, TooLargeError
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
@@ -26,10 +32,24 @@ def read_workbook(data: bytes, options: ReadOptions, settings: Settings) -> Cell
     head = list(islice(rows, min(wanted, 2**31)))
     header = find_header(head, options)
     cells = table_body(header, gather(chain(head[header.body :], rows), settings), None)
+    cells.is_workbook = True
     if others and not options.sheet:
         message = f"Read the sheet {quoted(sheet.name)}. Set `sheet` to read {listed(others)}."
         cells.warnings.append(Notice(code="sheet_chosen", message=message))
     return cells
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "limit" not in str(error):
+            raise
+        raise TooLargeError(
+            f"The sheet {quoted(name)} spans too many cells ({error}). Delete any stray cell far "
+            "from the table, or save the sheet as CSV.",
+            "file",
+        ) from None
 
 
 def _named_sheet(book: CalamineWorkbook, wanted: str) -> CalamineSheet:
@@ -40,12 +60,12 @@ def _named_sheet(book: CalamineWorkbook, wanted: str) -> CalamineSheet:
         raise InputError(
             f"There is no sheet {quoted(wanted)}. The sheets are {listed(names, 30)}.", "sheet"
         )
-    return book.get_sheet_by_name(known[wanted.casefold()])
+    return _load(book, known[wanted.casefold()])
 
 
 def _only_table(book: CalamineWorkbook) -> CalamineSheet:
     sheets = [
-        book.get_sheet_by_name(about.name)
+        _load(book, about.name)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]

@@ -76,6 +76,10 @@ class ReadOptions(Request):
     metric: Literal["error", "accuracy"] | None = Field(
         default=None, description="For points: what the scores are, where no heading says."
     )
+    size_column: str | None = Field(default=None, description="For points: the column of sizes.")
+    score_column: str | None = Field(
+        default=None, description="For points: the column of errors or accuracies."
+    )
 
 
 class Column(Reply):

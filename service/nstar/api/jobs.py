@@ -1,0 +1,135 @@
+"""Jobs: submit, watch, list, cancel and delete."""
+
+import asyncio
+import math
+import re
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from nstar.api.callers import Caller, Cursor, Limit, as_json
+from nstar.api.problems import documented
+from nstar.schemas.jobs import PRINTABLE, UNFINISHED, Job, JobSpec, JobSummary, Page, Status, Tag
+
+MOST_WAIT_SECONDS = 300
+EVENT_SECONDS = 0.2  # between progress events, at the least
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+
+
+async def _wait_seconds(
+    prefer: Annotated[
+        str,
+        Header(
+            description=f"`wait=N`: reply when the job ends, or after N ≤ {MOST_WAIT_SECONDS} s."
+        ),
+    ] = "",
+) -> int:
+    match = re.search(r"(?:^|,)\s*wait\s*=\s*\"?([0-9]{1,9})", prefer, re.IGNORECASE)
+    return min(int(match[1]), MOST_WAIT_SECONDS) if match else 0
+
+
+async def _known_job(id: str, caller: Caller, request: Request) -> str:
+    await run_in_threadpool(caller.service.store.jobs.state, caller.owner, id)
+    request.scope["job_id"] = id
+    return id
+
+
+Wait = Annotated[int, Depends(_wait_seconds)]
+JobId = Annotated[str, Depends(_known_job)]
+
+
+@router.post(
+    "", status_code=202, response_model=Job, responses=documented(400, 404, 413, 422, 429, 507)
+)
+async def submit_job(
+    spec: JobSpec,
+    caller: Caller,
+    request: Request,
+    wait: Wait,
+    idempotency_key: Annotated[
+        str | None,
+        Header(
+            min_length=1,
+            max_length=255,
+            pattern=PRINTABLE,
+            description="Sent again, it gives the same job.",
+        ),
+    ] = None,
+) -> Response:
+    """Measure a learning curve for each learner."""
+    job_id = await run_in_threadpool(caller.service.submit, caller.owner, spec, idempotency_key)
+    request.scope["job_id"] = job_id
+    return await _reply(caller, job_id, wait, 202, {"Location": f"/v1/jobs/{job_id}"})
+
+
+@router.get("", responses=documented(422))
+def list_jobs(
+    caller: Caller,
+    status: Status | None = None,
+    tag: Annotated[Tag | None, Query()] = None,
+    cursor: Cursor = None,
+    limit: Limit = 50,
+) -> Page[JobSummary]:
+    return caller.service.store.jobs.list(caller.owner, status, tag, cursor, limit)
+
+
+@router.get("/{id}", response_model=Job, responses=documented(404, 422))
+async def get_job(job_id: JobId, caller: Caller, wait: Wait) -> Response:
+    return await _reply(caller, job_id, wait, 200, {})
+
+
+@router.get("/{id}/events", response_class=EventSourceResponse, responses=documented(404, 422))
+async def watch_job(job_id: JobId, caller: Caller) -> AsyncIterator[ServerSentEvent]:
+    """The job as server-sent events: `progress` whenever it moves, then `finished`."""
+    jobs = caller.service.store.jobs
+    while True:
+        started = time.monotonic()
+        job = await run_in_threadpool(jobs.get, caller.owner, job_id)
+        yield ServerSentEvent(event="finished" if job.finished else "progress", data=job)
+        if job.finished:
+            return
+        # A large partial curve is sent less often, so that watching never costs much.
+        quiet_until = time.monotonic() + max(EVENT_SECONDS, 20 * (time.monotonic() - started))
+        async for state in _states(caller, job_id, math.inf):
+            if state != (job.status, job.progress.done) and time.monotonic() >= quiet_until:
+                break
+
+
+@router.post("/{id}/cancel", responses=documented(404, 422))
+def cancel_job(job_id: JobId, caller: Caller) -> Job:
+    """Safe to repeat. A finished job stays as it is."""
+    caller.service.store.jobs.cancel(caller.owner, job_id)
+    return caller.service.store.jobs.get(caller.owner, job_id)
+
+
+@router.delete("/{id}", status_code=204, responses=documented(404, 422))
+def delete_job(job_id: JobId, caller: Caller) -> None:
+    """Remove a job and its result, stopping it if it runs."""
+    caller.service.store.jobs.delete(caller.owner, job_id)
+
+
+async def _reply(
+    caller: Caller, job_id: str, wait: int, status: int, headers: dict[str, str]
+) -> Response:
+    if wait:
+        headers["Preference-Applied"] = f"wait={wait}"
+        async for _ in _states(caller, job_id, wait):
+            pass
+    job = await run_in_threadpool(caller.service.store.jobs.get, caller.owner, job_id)
+    return as_json(job, status, headers if job.finished else headers | {"Retry-After": "1"})
+
+
+async def _states(caller: Caller, job_id: str, seconds: float) -> AsyncIterator[tuple[Status, int]]:
+    """The job's state, looked at less and less often, until it ends or the time is up."""
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) < seconds:
+        state = await run_in_threadpool(caller.service.store.jobs.state, caller.owner, job_id)
+        if state[0] not in UNFINISHED:
+            return
+        yield state
+        await asyncio.sleep(min(0.015 + waited / 50, 0.25))

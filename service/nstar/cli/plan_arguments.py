@@ -1,0 +1,69 @@
+"""The arguments of `nstar plan`. The schemas check their values."""
+
+import argparse
+
+EPILOG = "Exit codes: 0 advice given, 1 failure, 2 bad input, 3 the target is out of reach."
+
+
+def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
+    plan.description = "Measure a dataset, or read a sheet of points, and say how much to buy."
+    plan.epilog = EPILOG
+    plan.usage = (
+        "%(prog)s FILE [--label COL] --per-example X --per-error Y --score-set-size N [...]"
+    )
+    plan.add_argument(
+        "file", metavar="FILE", help="a dataset, or without --label a sheet of points"
+    )
+
+    add = plan.add_argument_group("costs").add_argument
+    add("--per-example", type=float, metavar="X", help="the price of one labelled example")
+    add("--per-error", type=float, metavar="Y", help="the cost of one wrong prediction")
+    add("--score-set-size", type=float, metavar="N", help="predictions the model will make")
+    add("--setup", type=float, metavar="X", help="a fixed cost for each order")
+    add("--min-order", type=int, metavar="N", help="the smallest order")
+    add("--batch-size", type=int, metavar="N", help="orders are multiples of this")
+    add("--tier", nargs=2, action="append", metavar=("N", "X"), help="price X from the Nth example")
+    add("--per-node", type=float, metavar="X", help="the cost of each node in a tree")
+
+    add = plan.add_argument_group("question").add_argument
+    add("--owned", type=int, metavar="N", help="default: the dataset's rows, or the largest size")
+    add("--max-n", type=int, metavar="N", help="the most examples to hold, owned ones included")
+    add("--budget", type=float, metavar="X", help="the most to spend")
+    add("--target-err", type=float, metavar="E", help="find the size that reaches this error")
+    add("--confidence", type=float, metavar="P", help="the chance with which to reach it")
+    add("--method", help="auto (default), power, power_floor, linear, logarithmic, exponential")
+
+    add = plan.add_argument_group("measuring a dataset").add_argument
+    add("--label", metavar="COL", help="the column to predict")
+    add("--learner", action="append", metavar="NAME", help="a name or JSON; repeat to compare")
+    add("--protocol", metavar="NAME", help="auto (default), holdout, incremental_cv, or JSON")
+    add("--group", metavar="COL", help="groups that must not straddle training and test")
+    add("--time", metavar="COL", help="test on the latest rows by this column")
+    add("--exclude", action="append", metavar="COL", help="leave a column out; may repeat")
+    add("--keep", action="append", metavar="COL", help="use a column that looks like an identifier")
+    add("--metric", help="error (default) or balanced_error")
+    add(
+        "--error-cost",
+        nargs=3,
+        action="append",
+        metavar=("TRUE", "PREDICTED", "TIMES"),
+        help="one mistake's cost, as a multiple of --per-error",
+    )
+    add("--seed", type=int, help="default: 0")
+
+    add = plan.add_argument_group("reading the file, where it is ambiguous").add_argument
+    add("--delimiter", help="a character, or tab, space, comma, semicolon or pipe")
+    add("--decimal", help="the decimal mark: . or ,")
+    add("--header", help="the row of column names, from 1, or none")
+    add("--sheet", help="a workbook's sheet, by name or number")
+    add("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
+    add("--types", metavar="JSON", help='such as {"zip": "nominal"}')
+    add("--missing", metavar="JSON", help='marks of a missing cell, such as ["-999"]')
+    add("--date-order", help="dmy or mdy")
+    add("--unit", help="of a sheet's errors: fraction or percent")
+
+    add = plan.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON in place of sentences")
+    add("--report", metavar="FILE", help="also write an HTML report")
+    add("--mlflow", action="store_true", help="also log to MLFLOW_TRACKING_URI")
+    add("--url", help="use this service, with the key in NSTAR_API_KEY")

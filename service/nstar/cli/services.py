@@ -1,0 +1,73 @@
+"""`nstar serve` and `nstar worker`."""
+
+import gc
+
+import structlog
+
+from nstar.errors import InputError
+from nstar.jobs.children import preload
+from nstar.logs import configure_logging
+from nstar.settings import Settings, load_settings
+
+GRACE_SECONDS = 3  # for open event streams, which would otherwise hold up a shutdown
+
+
+def serve(host: str, port: int) -> int:
+    from nstar.api.access import is_loopback
+
+    settings = load_settings()
+    if not settings.api_keys and not is_loopback(host):
+        raise InputError(
+            f"Listening on {host} would let anyone in. Set NSTAR_API_KEYS, or use 127.0.0.1."
+        )
+    configure_logging()
+    preload("nstar.jobs.intake" if settings.broker_url else "nstar.jobs.chunk")
+    _run_api(settings, host, port)
+    return 0
+
+
+def worker() -> int:
+    settings = load_settings()
+    if settings.broker_url is None:
+        raise InputError(
+            "A worker needs NSTAR_BROKER_URL, such as redis://127.0.0.1:6379/0. "
+            "Without a broker, `nstar serve` runs jobs itself."
+        )
+    configure_logging()
+    preload("nstar.jobs.chunk")
+    from nstar_workers.celery_worker import run_worker
+
+    return run_worker(settings)
+
+
+def _run_api(settings: Settings, host: str, port: int) -> None:
+    import uvicorn
+
+    from nstar.api.app import create_app
+    from nstar.jobs.service import Backend, Service
+    from nstar.jobs.store import Store
+    from nstar_workers.local import LocalPool
+
+    store = Store(settings)
+
+    def backend() -> Backend:
+        if settings.broker_url is None:
+            return LocalPool(settings, store.queue)
+        from nstar.jobs.broker import Broker, celery_app
+
+        return Broker(celery_app(settings))
+
+    app = create_app(settings, lambda: Service(settings, store, backend()))
+    address = f"[{host}]" if ":" in host else host
+    structlog.get_logger().info("starting", url=f"http://{address}:{port}/")
+    gc.freeze()  # what start-up made never needs collecting, and scanning it causes pauses
+    uvicorn.run(
+        app,
+        host=host,
+        port=port,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )

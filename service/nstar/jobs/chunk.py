@@ -1,0 +1,30 @@
+"""The one function that every back end runs for a chunk. Its outcome depends on the claim alone."""
+
+from nstar.datasets.storage import Storage
+from nstar.jobs.intake import store_reference
+from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned
+from nstar.measuring.findings import result_of
+from nstar.measuring.scores import SCORES, TRIALS, count_fits
+from nstar.measuring.study import Study, study_of
+from nstar.schemas.jobs import JobSpec
+from nstar.settings import Settings
+
+# The job that this process worked on last, so that its table is read, encoded and sorted once.
+_open_study: dict[str, Study] = {}
+
+
+def run_chunk(settings: Settings, claim: Claim) -> Outcome:
+    spec = JobSpec.model_validate_json(claim.spec)
+    if claim.dataset_hash is None:
+        return store_reference(settings, spec.dataset)
+    if claim.job_id not in _open_study:
+        _open_study.clear()
+        _open_study[claim.job_id] = study_of(Storage(settings).get(claim.dataset_hash), spec)
+    study = _open_study[claim.job_id]
+    if claim.trials is not None:
+        scores = study.run(TRIALS.validate_json(claim.trials))
+        return Measured(SCORES.dump_json(scores).decode(), count_fits(scores))
+    scores = SCORES.validate_json(claim.scores or "[]")
+    if chunks := study.next_chunks(scores, settings.max_fits):
+        return Planned([TRIALS.dump_json(c).decode() for c in chunks], sum(map(count_fits, chunks)))
+    return Finished(result_of(study, scores, claim.dataset_hash).model_dump_json())

@@ -1,0 +1,131 @@
+"""What the API does with datasets and jobs, apart from HTTP."""
+
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol, TypeVar
+
+from nstar.datasets.allowed import check_url
+from nstar.datasets.roles import check_roles
+from nstar.errors import ConflictError, InputError, UnavailableError
+from nstar.jobs.children import ChildDiedError, Children
+from nstar.jobs.repeating import Repeating
+from nstar.jobs.store import Store
+from nstar.jobs.webhooks import Webhooks, check_webhook
+from nstar.measuring.protocols import check_fits
+from nstar.schemas.jobs import Dataset, JobSpec
+from nstar.schemas.points import CurveOptions, CurveRequest
+from nstar.schemas.questions import NamedCurve
+from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
+from nstar.settings import Settings
+
+FILES_READ_AT_ONCE = 4
+WEBHOOK_POLL_SECONDS = 0.5
+
+Question = TypeVar("Question", bound=CurveOptions)
+
+
+class Backend(Protocol):
+    """Whatever runs the chunks: Celery workers behind a broker, or the local pool."""
+
+    def wake(self) -> None: ...
+    def is_ready(self) -> bool: ...
+    def close(self) -> None: ...
+
+
+class Service:
+    def __init__(self, settings: Settings, store: Store, backend: Backend) -> None:
+        self.settings = settings
+        self.store = store
+        self.backend = backend
+        self._readers = Children(settings)
+        self._reading = threading.Semaphore(FILES_READ_AT_ONCE)
+        webhooks = Webhooks(store.database, settings)
+        self._deliveries = Repeating(webhooks.deliver_due, WEBHOOK_POLL_SECONDS)
+        if settings.webhook_secret is not None:
+            self._deliveries.start()
+
+    def close(self) -> None:
+        self._deliveries.stop()
+        self.backend.close()
+        self._readers.close()
+        self.store.close()
+
+    def add_dataset(self, owner: str, file: BinaryIO, name: str, options: ReadOptions) -> Dataset:
+        table = self._read_file("nstar.jobs.intake:store_file", file, name, options)
+        return self.store.datasets.add(owner, table)
+
+    def read_points(self, file: BinaryIO, name: str, options: ReadOptions) -> PointSheet:
+        sheet: PointSheet = self._read_file(
+            "nstar.datasets.points:read_points", file, name, options
+        )
+        return sheet
+
+    def submit(self, owner: str, spec: JobSpec, idempotency_key: str | None) -> str:
+        """Check what can be checked at once, record the job, and only then wake a worker."""
+        if idempotency_key and (earlier := self.store.jobs.replayed(owner, spec, idempotency_key)):
+            return earlier
+        if spec.webhook_url is not None:
+            check_webhook(spec.webhook_url, self.settings)
+        dataset = self._dataset_at_hand(owner, spec.dataset)
+        if dataset is not None:
+            check_roles(dataset, spec)
+            _check_cap(spec, dataset)
+        check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
+        job_id = self.store.jobs.add(owner, spec, dataset.id if dataset else None, idempotency_key)
+        self.backend.wake()
+        return job_id
+
+    def with_job_curves(self, owner: str, question: Question) -> Question:
+        """The same question, with its `job_id` replaced by what the job measured."""
+        job = self.store.jobs.get(owner, question.job_id or "")
+        if job.result is None:
+            cure = "Submit a new job." if job.finished else "Ask again when it has succeeded."
+            raise ConflictError(f"Job {job.id} has no curve: it is {job.status}. {cure}", "job_id")
+        points = {curve.learner: curve.points for curve in job.result.curves}
+        source: dict[str, Any] = {"job_id": None, "pilot": question.pilot or job.result.pilot}
+        if not isinstance(question, CurveRequest):
+            source["curves"] = [NamedCurve(learner=name, points=points[name]) for name in points]
+        elif question.learner in points or (question.learner is None and len(points) == 1):
+            source["points"] = points[question.learner or next(iter(points))]
+        else:
+            raise InputError(f"Set `learner` to one of the job's: {', '.join(points)}.", "learner")
+        return question.model_copy(update=source)
+
+    def _dataset_at_hand(self, owner: str, reference: DatasetRef) -> Dataset | None:
+        """None for a remote dataset, which a worker will fetch."""
+        if reference.id is not None:
+            return self.store.datasets.get(owner, reference.id)
+        if reference.builtin is not None:
+            return self.store.datasets.builtin(owner, reference.builtin) or self.store.datasets.add(
+                owner, self._read("nstar.jobs.intake:store_reference", self.settings, reference)
+            )
+        if reference.url is not None:
+            check_url(reference.url, self.settings, "dataset.url")
+        return None
+
+    def _read_file(self, function: str, file: BinaryIO, name: str, options: ReadOptions) -> Any:
+        with tempfile.NamedTemporaryFile(prefix="nstar-") as copy:
+            shutil.copyfileobj(file, copy, 2**20)
+            copy.flush()
+            printable = "".join(filter(str.isprintable, name))[-200:]
+            return self._read(function, Path(copy.name), printable, options, self.settings)
+
+    def _read(self, function: str, *args: object) -> Any:
+        with self._reading:
+            try:
+                return self._readers.call(function, *args)
+            except ChildDiedError as error:
+                raise UnavailableError(f"The file was not read. {error}") from error
+            finally:
+                self._readers.trim()
+
+
+def _check_cap(spec: JobSpec, dataset: Dataset) -> None:
+    labelled = dataset.rows - next(c.missing for c in dataset.columns if c.name == spec.label)
+    if spec.max_n is not None and spec.max_n < labelled:
+        raise InputError(
+            f"max_n counts the {labelled:,} examples you own too, so it must be at least that.",
+            "max_n",
+        )

@@ -1,0 +1,90 @@
+"""The tables of the store. Change them only together with a migration.
+
+Times are seconds since 1970 on the database's clock, which every host shares.
+"""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("builtin", Text),
+    Column("created_at", Double, nullable=False),
+    Index("datasets_by_id", "id", unique=True),
+    Index("datasets_by_owner", "owner", "seq"),
+    Index("datasets_by_hash", "hash"),
+    Index("datasets_by_builtin", "owner", "builtin"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("dataset_id", Text),
+    Column("dataset_name", Text),
+    Column("idempotency_key", Text),
+    Column("done", Integer, nullable=False, default=0),
+    Column("total", Integer, nullable=False, default=0),
+    Column("worked_seconds", Double, nullable=False, default=0),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("webhook_url", Text),
+    Column("webhook_due", Double),
+    Column("webhook_tries", Integer, nullable=False, default=0),
+    Column("error", Text),
+    Column("spec", Text, nullable=False),
+    Column("result", Text),
+    Index("jobs_by_id", "id", unique=True),
+    Index("jobs_by_owner", "owner", "seq"),
+    Index("jobs_by_status", "status", "owner", "seq"),
+    Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+    Index("jobs_by_finish", "finished_at"),
+    Index("jobs_by_webhook_due", "webhook_due"),
+)
+
+job_tags = Table(
+    "job_tags",
+    metadata,
+    Column("job_seq", _Serial, ForeignKey("jobs.seq", ondelete="CASCADE"), primary_key=True),
+    Column("tag", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Index("job_tags_by_tag", "owner", "tag", "job_seq"),
+)
+
+# Chunks exist only while their job is unfinished.
+chunks = Table(
+    "chunks",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("job_seq", _Serial, ForeignKey("jobs.seq", ondelete="CASCADE"), nullable=False),
+    Column("lease_until", Double, default=0),  # past: free to claim; future: held; null: done
+    Column("token", Text),  # names the claim that may write the outcome
+    Column("claims", Integer, nullable=False, default=0),
+    Column("failures", Integer, nullable=False, default=0),
+    Column("trials", Text),  # null for a review, which plans more chunks or ends the job
+    Column("scores", Text),
+    Index("chunks_by_lease", "job_seq", "lease_until", "seq"),
+)

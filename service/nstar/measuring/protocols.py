@@ -1,0 +1,139 @@
+"""The three protocols: at which sizes, on which splits and how often a learner is fitted."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nstar.errors import InputError
+from nstar.examples import Examples
+from nstar.measuring.scores import Trial
+from nstar.measuring.splits import FixedTest, Folds, RotatingFolds
+from nstar.schemas.measurement import (
+    AutoProtocol,
+    HoldoutProtocol,
+    IncrementalProtocol,
+    Measurement,
+    Protocol,
+)
+from nstar.schemas.points import Point
+
+AUTO_SIZES = 13  # √2 apart, so they span a factor of 64
+AUTO_MOST_REPEATS = 20
+AUTO_TIME_SHARE = 0.2
+# Noise of a quarter of the sampling error that n rows carry anyway adds 3% to that error.
+AUTO_TOLERANCE = 0.25
+
+
+@dataclass(frozen=True)
+class Design:
+    splits: FixedTest | Folds
+    folds: dict[int, int]  # for each size, ascending, the splits in one repeat
+    repeats: int | None  # None: until the curve settles
+    pool_folds: bool  # whether a run is a whole repeat, or one fold
+    capacity: int  # the largest size that the splits can supply
+
+    def trials(self, learner: int, repeat: int, sizes: Sequence[int]) -> Iterator[Trial]:
+        for folds in sorted({self.folds[n] for n in sizes}):
+            alike = [n for n in sizes if self.folds[n] == folds]
+            for fold in range(folds):
+                run = repeat if self.pool_folds else repeat * folds + fold
+                yield Trial(
+                    learner=learner, folds=folds, repeat=repeat, fold=fold, run=run, sizes=alike
+                )
+
+
+def design_for(protocol: Protocol, examples: Examples, seed: int) -> Design:
+    match protocol:
+        case HoldoutProtocol():
+            return _holdout(protocol, examples, seed)
+        case IncrementalProtocol():
+            return _incremental(protocol, examples, seed)
+        case AutoProtocol():
+            return _auto(protocol, examples, seed)
+
+
+def missing_repeats(n: int, measured: Sequence[Point]) -> range:
+    """Under `auto`, the repeats that size n still needs, given each learner's point there."""
+    if not measured:
+        return range(3 if n < 1000 else 2 if n < 20_000 else 1)
+    return range(measured[0].runs or 1, max(_repeats_to_settle(point) for point in measured))
+
+
+def check_fits(measurement: Measurement, rows: int | None, max_fits: int) -> None:
+    """Refuse a job that is sure to pass the limit, without looking at its data."""
+    protocol = measurement.protocol
+    percentages = 99 if rows is None else min(99, rows // 2)
+    sizes = len(set(protocol.sizes or [])) or (2 if protocol.name == "auto" else percentages)
+    folds = protocol.folds if protocol.name == "incremental_cv" else 1
+    fits = len(measurement.learners) * sizes * (protocol.repeats or 1) * folds
+    if fits > max_fits:
+        raise too_many_fits(fits, max_fits)
+
+
+def too_many_fits(fits: int, max_fits: int) -> InputError:
+    return InputError(
+        f"The job needs {fits:,} fits or more, and the limit is {max_fits:,} (NSTAR_MAX_FITS). "
+        "Use fewer learners, sizes or repeats.",
+        "protocol",
+    )
+
+
+def _holdout(protocol: HoldoutProtocol, examples: Examples, seed: int) -> Design:
+    splits = FixedTest(examples, protocol.test_share, seed)
+    capacity = splits.capacity(1, protocol.repeats)
+    sizes = _usable(protocol.sizes or _percentages(capacity, 99), capacity)
+    return Design(splits, dict.fromkeys(sizes, 1), protocol.repeats, True, capacity)
+
+
+def _incremental(protocol: IncrementalProtocol, examples: Examples, seed: int) -> Design:
+    splits: FixedTest | Folds
+    if examples.times is None:
+        splits = RotatingFolds(examples, seed)
+        folds = min(protocol.folds, splits.most_folds)
+    else:
+        splits, folds = FixedTest(examples, 1 / protocol.folds, seed), protocol.folds
+    capacity = splits.capacity(folds, protocol.repeats)
+    sizes = _usable(protocol.sizes or _percentages(capacity, 100), capacity)
+    return Design(splits, dict.fromkeys(sizes, folds), protocol.repeats, False, capacity)
+
+
+def _auto(protocol: AutoProtocol, examples: Examples, seed: int) -> Design:
+    """Each size takes the fewest folds that can supply it: two fits test every row at half size."""
+    splits: FixedTest | Folds
+    if examples.times is None:
+        splits = Folds(examples, seed)
+        finest = 5 if len(examples.labels) > 10_000 and not protocol.sizes else 10
+        choices = sorted({min(k, splits.most_folds) for k in (2, 3, 5, finest)})
+    else:
+        splits, choices = FixedTest(examples, AUTO_TIME_SHARE, seed), [1]
+    capacities = {k: splits.capacity(k, protocol.repeats or AUTO_MOST_REPEATS) for k in choices}
+    capacity = max(capacities.values())
+    folds = {
+        n: next(k for k in choices if capacities[k] >= n)
+        for n in _usable(protocol.sizes or _geometric(capacity), capacity)
+    }
+    return Design(splits, folds, protocol.repeats, True, capacity)
+
+
+def _percentages(capacity: int, last: int) -> list[int]:
+    return [max(round(capacity * percent / 100), 1) for percent in range(1, last + 1)]
+
+
+def _geometric(capacity: int) -> list[int]:
+    sizes = np.round(capacity / np.sqrt(2) ** np.arange(AUTO_SIZES))
+    return [int(n) for n in sizes if n >= max(min(15, capacity / 4), 1)]
+
+
+def _usable(sizes: Sequence[int], capacity: int) -> list[int]:
+    return sorted({n for n in sizes if n <= capacity})
+
+
+def _repeats_to_settle(point: Point) -> int:
+    """At most twice the runs so far, since a spread taken from few runs is rough."""
+    runs, err = point.runs or 1, point.err or 0.0
+    if not point.sd:
+        return runs
+    tolerance = AUTO_TOLERANCE * math.sqrt(max(err * (1 - err), 1 / point.n) / point.n)
+    return max(runs, min(math.ceil((point.sd / tolerance) ** 2), 2 * runs, AUTO_MOST_REPEATS))

@@ -1,0 +1,1 @@
+"""The interface for Python programs: the same calls on a service or in this process."""

@@ -1,0 +1,1 @@
+"""The answer for a reader: charts, tables and the printed report."""

@@ -1,0 +1,51 @@
+"""The report: one HTML file that needs nothing else, to print or to send."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+from importlib.resources import files
+
+import vl_convert
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nstar.answers.wording import share
+from nstar.curves.formulas import FORMULAS
+from nstar.report import grounds
+from nstar.report.briefing import brief
+from nstar.report.case import make_case
+from nstar.report.charts import formula
+from nstar.schemas.measurement import Result
+from nstar.schemas.reports import ReportRequest
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("nstar.report", ""),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render_report(request: ReportRequest, result: Result | None = None) -> str:
+    """With a job's result, the curve is that of `request.learner`, or else of the best learner."""
+    case = make_case(request, result)
+    briefing = brief(case)
+    return _TEMPLATES.get_template("report.html").render(
+        title=request.title,
+        briefing=briefing,
+        drawn={
+            chart.name: vl_convert.vegalite_to_svg(
+                chart.spec | {"height": 300}, allowed_base_urls=[]
+            )
+            for chart in briefing.charts
+        },
+        assumptions=grounds.assumptions(case),
+        measurements=grounds.measurements(case),
+        provenance=result and grounds.provenance(result),
+        curve=case.curve,
+        power_law=formula(case.curve),
+        formulas=FORMULAS,
+        level=share(request.level),
+        style=files("nstar").joinpath("web/answer.css").read_text(encoding="utf-8"),
+        today=datetime.now(UTC).date(),
+        version=version("nstar"),
+    )

@@ -1,0 +1,131 @@
+"""The pieces of Vega-Lite that every chart is made of, and the look that they share."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+Spec = dict[str, Any]
+Row = dict[str, Any]
+
+INK, MUTED, RULE = "#16212e", "#566373", "#e4e8ee"
+BLUE, PALE_BLUE, ORANGE, GREEN, PALE_GREEN = "#1f5fbf", "#c6d9f4", "#c4620a", "#127a56", "#cdebdd"
+# Okabe and Ito's colours, which readers with colour blindness tell apart, then darker ones.
+PALETTE = [BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#7b4ab5", "#8c6d31"]
+SIZES = "Labelled examples"
+SHORT_NUMBER = (
+    "datum.value < 1e4 ? format(datum.value, ',') : replace(format(datum.value, '~s'), 'G', 'B')"
+)
+
+_CONFIG = {
+    "font": "Helvetica, Arial, 'Liberation Sans', sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "domain": False,
+        "ticks": False,
+        "gridColor": RULE,
+        "labelColor": MUTED,
+        "labelFontSize": 12,
+        "labelPadding": 7,
+        "labelSeparation": 10,
+        "labelOverlap": "greedy",
+        "titleColor": MUTED,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titlePadding": 10,
+    },
+    "legend": {
+        "orient": "bottom",
+        "columns": {"expr": "width < 480 ? 2 : 4"},
+        "columnPadding": 16,
+        "rowPadding": 5,
+        "offset": 12,
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "symbolOpacity": 1,
+        "symbolStrokeWidth": 0,
+    },
+    "title": {"anchor": "start", "color": INK, "fontSize": 16, "offset": 14},
+    "range": {"category": PALETTE},
+}
+
+
+def chart(description: str, layers: Sequence[Spec], **shared: Spec) -> Spec:
+    """`shared` are the encodings of every layer."""
+    return {
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+        "description": description,
+        "width": 680,
+        "height": 340,
+        "padding": 8,
+        "autosize": {"type": "fit", "contains": "padding"},
+        "config": _CONFIG,
+        "encoding": shared,
+        "layer": list(layers),
+    }
+
+
+def layer(rows: Sequence[Row], mark: str, encoding: Spec | None = None, **look: Any) -> Spec:
+    return {"data": {"values": rows}, "mark": {"type": mark, **look}, "encoding": encoding or {}}
+
+
+def quantity(field: str, **more: Any) -> Spec:
+    return {"field": field, "type": "quantitative", **more}
+
+
+def series(colours: dict[str, str]) -> Spec:
+    """Colours each row by its `series`, and lists them in the legend."""
+    scale = {"domain": list(colours), "range": list(colours.values())}
+    return {"field": "series", "type": "nominal", "scale": scale, "title": None}
+
+
+def tooltip(**formats: tuple[str, str]) -> list[Spec]:
+    """For each field, its title and its d3 format."""
+    return [quantity(name, title=title, format=form) for name, (title, form) in formats.items()]
+
+
+def upright(n: float, text: str, colour: str, align: str) -> list[Spec]:
+    """A rule across the chart at a size, named at its top."""
+    at, tint = [{"n": n}], {"value": colour}
+    shift = 5 if align == "left" else -5
+    return [
+        layer(at, "rule", {"color": tint}, strokeDash=[2, 3], strokeWidth=1.25),
+        layer(
+            at,
+            "text",
+            {"color": tint, "y": {"value": 10}, "text": {"value": text}},
+            align=align,
+            dx=shift,
+            fontSize=12,
+            fontWeight="bold",
+        ),
+    ]
+
+
+def size_axis(first: float, last: float) -> Spec:
+    scale = {"type": "log", "domain": [first / 1.1, last * 1.1], "nice": False}
+    axis = {"values": _round_numbers(first / 1.1, last * 1.1), "labelExpr": SHORT_NUMBER}
+    return quantity("n", title=f"{SIZES} (log scale)", scale=scale, axis=axis)
+
+
+def error_axis(central: Iterable[float], edges: Iterable[float] = ()) -> Spec:
+    """Logarithmic where the curve falls so far that its end would lie flat on a linear axis."""
+    errors = list(central)
+    least, most = min(errors), max(errors)
+    top = min(max([most, *edges]) * 1.15, 1) or 0.01
+    axis: Spec = {"format": ".3~p", "tickCount": 6}
+    if least < 1e-6 or most < 6 * least:
+        return {"title": "Error rate", "scale": {"domain": [0, top], "clamp": True}, "axis": axis}
+    bottom = max(min([least, *edges]), least / 3) / 1.15
+    return {
+        "title": "Error rate (log scale)",
+        "scale": {"type": "log", "domain": [bottom, top], "nice": False, "clamp": True},
+        "axis": axis | {"values": _round_numbers(bottom, top)},
+    }
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """Ticks for a log scale: 1, 2, 5, 10 and so on, or powers of ten over a wide range."""
+    steps = (1, 2, 5) if high < 5000 * low else (1,)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+    return [tick for tick in ticks if low <= tick <= high]

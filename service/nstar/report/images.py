@@ -1,0 +1,23 @@
+"""Charts as SVG and PNG."""
+
+import vl_convert
+
+from nstar.errors import InputError
+from nstar.report.briefing import brief
+from nstar.report.case import make_case
+from nstar.schemas.measurement import Result
+from nstar.schemas.reports import ChartName, ImageFormat, ReportRequest
+
+_NEEDS = {"cost": "`costs`", "learners": "the `job_id` of a job with several learners"}
+
+
+def chart_image(
+    request: ReportRequest, result: Result | None, name: ChartName, form: ImageFormat
+) -> bytes:
+    charts = {chart.name: chart for chart in brief(make_case(request, result)).charts}
+    if name not in charts:
+        raise InputError(f"The {name} chart needs {_NEEDS[name]}.", "name")
+    spec = charts[name].spec | {"title": charts[name].title, "height": 400, "padding": 16}
+    if form == "png":
+        return vl_convert.vegalite_to_png(spec, scale=2, allowed_base_urls=[])
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()

@@ -1,0 +1,2 @@
+// Swagger UI would otherwise send the document's address to its makers' validator.
+SwaggerUIBundle({ url: "openapi.json", dom_id: "#reference", deepLinking: true, validatorUrl: null });

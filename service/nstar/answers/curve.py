@@ -17,13 +17,14 @@ from nstar.curves.merging import COLUMNS, merge_sizes
 from nstar.curves.methods import forecast_by
 from nstar.curves.model_size import fit_growth
 from nstar.curves.observations import Observations
+from nstar.curves.stability import CLEAR_FALL, REACH, shows_a_fall
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
 from nstar.schemas.points import CurveOptions, CurveRequest, Method, Pilot, Point
 
 _ROWS = {name: row for row, name in enumerate((*COLUMNS, "accuracy"))}
 _RATES = [_ROWS[name] for name in ("err", "sd", "train_err", "accuracy")]
-_LEAST_EXPONENT = 1e-9  # below this, a fall is only rounding
+_RESOLUTION = 1e-12  # of the largest test set that can be stated
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Curve:
     a: float
     b: float
     method: Method
+    falls: bool  # whether anything shows that more examples help
     fits: Fits | None = None  # None for a power law that was given
     growth: Line | None = None
     warnings: list[Notice] = field(default_factory=list)
@@ -49,14 +51,6 @@ class Curve:
         n = self.fits.observations.n
         return int(n.item(0)), int(n.item(-1))
 
-    @property
-    def falls(self) -> bool:
-        """Whether anything shows that data helps: the trend, or an end lower than the start."""
-        if self.b > _LEAST_EXPONENT or self.fits is None:
-            return self.b > _LEAST_EXPONENT
-        err = self.fits.observations.err
-        return err.item(-1) < 0.9 * err.item(0)
-
     def header(self) -> dict[str, Any]:
         """The fields of every reply."""
         return {"a": self.a, "b": self.b, "method": self.method, "warnings": self.warnings}
@@ -67,7 +61,7 @@ def read_curve(request: CurveRequest) -> Curve:
         return curve_from(read_points(request.points, request.percent), request)
     if request.power_law is None:
         raise InputError("A `job_id` needs a running service: give the job's `points`.", "job_id")
-    curve = Curve(request.power_law.a, request.power_law.b, "power")
+    curve = Curve(request.power_law.a, request.power_law.b, "power", request.power_law.b > 0)
     if not curve.falls:
         curve.warnings.append(doubts.no_fall(curve.b, None))
     return curve
@@ -96,7 +90,10 @@ def read_points(points: list[Point], percent: bool, name: str = "points") -> Flo
         )
     if "accuracy" in given:
         table[1] = np.where(np.isnan(table[1]), 1 - table[-1], table[1])
-    return merge_sizes(table[:-1])
+    table = merge_sizes(table[:-1])
+    err = table[1]
+    err[err < _RESOLUTION], err[err > 1 - _RESOLUTION] = 0, 1
+    return table
 
 
 def curve_from(table: Floats, options: CurveOptions, name: str = "points") -> Curve:
@@ -114,7 +111,11 @@ def fitted_curve(observations: Observations, method: Method, growth: Line | None
             "points",
         )
     params = fits.power.params
-    curve = Curve(params["a"], params["b"], method, fits, growth)
+    curve = Curve(params["a"], params["b"], method, shows_a_fall(fits), fits, growth)
+    if method == "auto" and not curve.falls:
+        # Some curves rise before they fall, and the learned forecast knows them by their end.
+        last, later = curve.forecast.expected(observations.n[-1] * np.array([1.0, REACH])).tolist()
+        curve.falls = later < (1 - CLEAR_FALL) * last
     curve.warnings += doubts.about_points(fits, curve.falls)
     return curve
 

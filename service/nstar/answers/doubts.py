@@ -7,10 +7,10 @@ from nstar.schemas.base import Notice
 
 
 def no_fall(b: float, err: Floats | None) -> Notice:
-    if b > -0.01:
+    if b > -1e-9:
         return Notice(
             code="flat_curve",
-            message="The error does not fall as examples are added, so nothing shows that more "
+            message="The curve is flat: the error falls by no more than noise, so nothing shows that more "
             "would help. Try another learner or better features.",
         )
     hint = "" if err is None else " If these values are accuracy, give them as `accuracy`."
@@ -26,11 +26,11 @@ def about_points(fits: Fits, falls: bool) -> list[Notice]:
     notices = []
     if not falls:
         notices.append(no_fall(fits.power.params["b"], err))
-    elif fits.power.r2 < 0.5:
+    elif fits.power.r2 < 0.5 or fits.power.line.slope >= 0:
         notices.append(
             Notice(
                 code="poor_fit",
-                message=f"A power law explains only {fits.power.r2:.0%} of the variation in the "
+                message="A falling power law explains less than half of the variation in the "
                 "points. If they are noisy, average more runs at each size.",
             )
         )

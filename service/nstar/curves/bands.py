@@ -6,13 +6,16 @@ still has room above it. Its variance is the sum of
     level   s² · (1 + 1/m)              the scatter of the m points around the formula
     tilt    s² · (ln n − mean)² / Sxx   the doubt about the slope
     drift   (DRIFT · √err_last · d)²    the formula ceasing to hold, d = |ln n| past the points
+    gain    (GAIN · g)²                 g = the change in √err that it promises past the points
 
-Without the drift a good fit would claim to know the error at any size.
+Without the last two, a good fit would claim to know the error at any size. Their constants make
+the 90% bands of power and power_floor cover about 90% of the LCDB training curves.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -21,7 +24,7 @@ from nstar.arrays import Floats
 from nstar.curves.formulas import Fits, Formula
 
 HORIZON = 10  # times the largest size; the papers project to about 7
-DRIFT = 0.1
+DRIFT, GAIN = 0.035, 0.5
 _PRIOR_SCATTER = 0.03  # of √err; counts as one more point, so an exact fit still has a band
 _LEAST_ROOT = 0.03  # an error of about 0.001
 
@@ -38,6 +41,18 @@ _DRAWS = _normal_pairs()
 
 def _rate(values: Floats) -> Floats:
     return np.minimum(np.maximum(values, 0.0), 1.0)
+
+
+def _excess(values: Floats, low: float, high: float) -> Floats:
+    return values - np.minimum(np.maximum(values, low), high)
+
+
+class _Spreads(NamedTuple):
+    level: float
+    tilt: float  # for each unit of ln n
+    drift: float  # the same
+    least_root: float  # of the formula over the measured sizes
+    largest_root: float
 
 
 @dataclass
@@ -75,25 +90,25 @@ class FittedForecast:
         return _rate(_DRAWS.dot(self._components(n))) ** 2
 
     @cached_property
-    def _variances(self) -> tuple[float, float, float]:
-        """Of the level, and of the tilt and the drift for each unit of ln n."""
-        observations, count = self.fits.observations, len(self.fits.log_n)
-        roots = np.sqrt(observations.err)
-        residuals = roots - np.sqrt(self.expected(observations.n))
+    def _spreads(self) -> _Spreads:
+        observations, log_n = self.fits.observations, self.fits.log_n
+        roots, fitted = np.sqrt(observations.err), np.sqrt(self.expected(observations.n))
+        residuals, count = roots - fitted, len(roots)
         scale = max(roots.item(-1), roots.item(-2) / 2, _LEAST_ROOT)
         spare = max(count - len(self.formula.params), 0)
         scatter = (float(residuals.dot(residuals)) + (_PRIOR_SCATTER * scale) ** 2) / (spare + 1)
-        x = self.fits.log_n - self.fits.power.line.x_mean
-        return scatter * (1 + 1 / count), scatter / float(x.dot(x)), (DRIFT * scale) ** 2
+        x = log_n - self.fits.power.line.x_mean
+        level, tilt = math.sqrt(scatter * (1 + 1 / count)), math.sqrt(scatter / float(x.dot(x)))
+        return _Spreads(level, tilt, DRIFT * scale, *sorted([fitted.item(0), fitted.item(-1)]))
 
     def _components(self, n: Floats) -> Floats:
         """Rows: √err, and how far one standard deviation of level and of slope moves it."""
-        level, tilt, drift = self._variances
+        level, tilt, drift, least_root, largest_root = self._spreads
         log_n, measured = np.log(n), self.fits.log_n
-        x = log_n - self.fits.power.line.x_mean
-        beyond = log_n - np.minimum(np.maximum(log_n, measured.item(0)), measured.item(-1))
+        root, x = np.sqrt(self.expected(n)), log_n - self.fits.power.line.x_mean
+        distance = _excess(log_n, measured.item(0), measured.item(-1))
+        gain = _excess(root, least_root, largest_root)  # every formula is monotone
+        slope = np.sqrt((tilt * x) ** 2 + (drift * distance) ** 2 + (GAIN * gain) ** 2)
         rows = np.empty((3, len(n)))
-        rows[0] = np.sqrt(self.expected(n))
-        rows[1] = math.sqrt(level)
-        rows[2] = np.copysign(np.sqrt(tilt * x * x + drift * beyond * beyond), x)
+        rows[0], rows[1], rows[2] = root, level, np.copysign(slope, x)
         return rows

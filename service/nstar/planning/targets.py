@@ -27,7 +27,7 @@ def size_for(
 
     n = grid(first, last)
     values = errors(n)
-    limit = target * (1 + 1e-13)  # so that 2·6400^-0.5 meets 0.025
+    limit = target * (1 + 1e-12)  # so that 2·6400^-0.5 meets 0.025
     met = values <= limit
     i = int(met.argmax())
     if not met[i]:
@@ -40,6 +40,6 @@ def chances_below(forecast: Forecast, n: Floats, errors: Floats) -> list[float]:
     """For each size, the chance that the error is at most the one given. It inverts the band."""
     quantiles = forecast.quantiles(n, _LEVELS).T
     return [
-        float(np.interp(err * (1 + 1e-13), column, _LEVELS, left=0, right=1))
+        float(np.interp(err * (1 + 1e-12), column, _LEVELS, left=0, right=1))
         for err, column in zip(errors.tolist(), quantiles, strict=True)
     ]

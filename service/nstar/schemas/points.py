@@ -116,9 +116,14 @@ def _plain(array: Any) -> Any:
     ]
 
 
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(row, list) for row in value)
+
+
 def _from_arrays(value: Any) -> Any:
     if isinstance(value, list | tuple) and value and not isinstance(value[0], dict | Point):
-        if len(value) not in (3, 5):
+        value = [_plain(array) for array in value]
+        if len(value) not in (3, 5) or not _is_table(value[2]):
             raise ValueError(
                 'Give points as [{"n": 100, "err": 0.2}, ...], or as the arrays '
                 "[train_sizes, train_scores, test_scores] of scikit-learn's learning_curve"

@@ -18,6 +18,7 @@ from nstar.schemas.points import (
     Size,
 )
 
+MAX_NEW_POINTS = 10_000
 EXAMPLE_COSTS = {"per_example": 0.5, "per_error": 2, "score_set_size": 100_000}
 
 Summary = Annotated[list[str], Field(description="The answer in plain sentences, main one first.")]
@@ -262,9 +263,15 @@ class ReviewRequest(Limits, CurveRequest):
         points=EXAMPLE_POINTS, new_points=[{"n": 3200, "err": 0.081}], costs=EXAMPLE_COSTS
     )
 
-    new_points: Points = Field(description="What has been measured since.")
+    new_points: Points = Field(description=f"Up to {MAX_NEW_POINTS:,} points measured since.")
     level: Level = Field(0.9, description="The chance that the band holds the error.")
     costs: Costs | None = Field(None, description="Asks for fresh advice, from all the points.")
+
+    @model_validator(mode="after")
+    def _is_not_too_long(self) -> Self:
+        if len(self.new_points) > MAX_NEW_POINTS:
+            raise ValueError(f"`new_points` may hold {MAX_NEW_POINTS:,} points: average the runs")
+        return self
 
 
 class ReviewedPoint(Reply):

@@ -58,7 +58,7 @@ def random_problem(seed):
         owned=owned,
         max_n=owned + int(10 ** rng.uniform(2, 4.7)),
         budget=sometimes(10 ** rng.uniform(1, 4.5), None),
-        growth=Line(0, 3, 0.05, 1, 2),
+        growth=Line(3, 0.05, x_mean=0, r2=1, points=2),
         per_node=sometimes(rng.uniform(0, 20), 0),
     )
 
@@ -99,7 +99,9 @@ def test_against_brute_force(block):
 
         n, _, _, running = every_order(problem, None)
         for_each = (running[0] - running[1:] - problem.prices.setup) / (n[1:] - problem.owned)
-        assert (break_even_price(problem) or 0) == pytest.approx(for_each.max(initial=0)), seed
+        assert (break_even_price(problem, optimum) or 0) == pytest.approx(
+            for_each.max(initial=0)
+        ), seed
 
 
 def test_large_optima_follow_equation_7():

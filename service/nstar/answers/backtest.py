@@ -6,100 +6,97 @@ from typing import Any
 
 import numpy as np
 
-from nstar.answers.curve import fitted_curve, read_curve
+from nstar.answers import doubts
+from nstar.answers.curve import Curve, fitted_curve, observations_from, read_points
 from nstar.arrays import Floats
-from nstar.curves.backtest import judge, part, start_length
-from nstar.curves.formulas import FORMULAS, Fits
+from nstar.curves.backtest import Judgement, judge, part, start_length
+from nstar.curves.formulas import FORMULAS, Formula, as_rate
 from nstar.curves.methods import forecast_by
 from nstar.errors import InputError
 from nstar.planning.hindsight import MeasuredCurve, cost_differences
 from nstar.planning.optimum import power_law_optimum
 from nstar.planning.search import grid
-from nstar.schemas.base import Notice
 from nstar.schemas.fits import BacktestReply, BacktestRequest
 
 
 def backtest(request: BacktestRequest) -> BacktestReply:
-    curve = read_curve(request)
-    if curve.fits is None:
-        raise InputError(
-            "A backtest needs a measured curve: give `points` or `job_id`.", "power_law"
-        )
-    whole = curve.fits.observations
-    length = request.fit_points or min(start_length(whole.n, request.fraction), len(whole.n) - 1)
-    if not 2 <= length < len(whole.n):
-        raise InputError(
-            f"A backtest needs {max(length, 2)} sizes to fit and one or more to judge, "
-            f"but the curve has {len(whole.n)}.",
-            "fit_points" if request.fit_points else "points",
-        )
+    if request.points is None:
+        raise InputError("A backtest needs a measured curve: give `points`.", "points")
+    whole = observations_from(read_points(request.points, request.percent), request.pilot, "points")
+    length = _start_length(whole.n, request)
     start, rest = part(whole, slice(length)), part(whole, slice(length, None))
-    fitted = fitted_curve(start, request.method)
-    assert fitted.fits is not None
-    asked: Sequence[str] = request.methods or (request.method, *FORMULAS)
-    names = list(dict.fromkeys(asked))
-    formulas = {name: fitted.fits[name] for name in names if name != "auto"}
-    params = {name: formula.params for name, formula in formulas.items()}
+    curve, start_n = fitted_curve(start, request.method), start.n.item(-1)
+    fits = curve.fits
+    assert fits is not None
+    names: Sequence[str] = request.methods or (request.method, *FORMULAS)
+    formulas = {name: None if name == "auto" else fits[name] for name in names}
 
     # One evaluation serves both tests: the sizes to judge, then sizes to choose an optimum from.
-    choices = grid(max(start.n.item(-1) - 1, 1), whole.n.item(-1))
-    sizes = np.concatenate([rest.n, choices])
+    choices = grid(max(start_n - 1, 1), whole.n.item(-1))
+    n = np.concatenate([rest.n, choices])
     values = np.array(
-        [
-            formulas[name].at(sizes) if name in formulas else _auto(fitted.fits, sizes)
-            for name in names
-        ]
+        [f.at(n) if f else forecast_by("auto", fits).expected(n) for f in formulas.values()]
     )
-    counts = [len(params.get(name, ())) for name in names]
+    counts = [len(f.params) if f else 0 for f in formulas.values()]
     judgements = judge(rest, values[:, : len(rest.n)], counts, request.alpha)
+    if not any(judgement.chi_square for judgement in judgements):
+        curve.warnings.append(doubts.NO_CHI_SQUARE)
 
     weights = np.array(request.cost_ratios) * request.score_set_size
-    errors = np.minimum(np.maximum(values[:, None, len(rest.n) :], 0), 1)
-    optima = choices[(choices + weights[:, None] * errors).argmin(axis=2)]
-    if "power" in names:
-        optima[names.index("power")] = [
-            power_law_optimum(fitted.a, fitted.b, weight, 1) or 0 for weight in weights.tolist()
-        ]
-    costs = cost_differences(MeasuredCurve(whole.n, whole.err), start.n.item(-1), weights, optima)
-
-    methods: dict[str, dict[str, Any]] = {}
-    for name, judgement, projected_n, differences in zip(
-        names, judgements, costs.projected_n.tolist(), costs.differences.tolist(), strict=True
-    ):
-        counted = [difference for difference in differences if not math.isnan(difference)]
-        methods[name] = judgement._asdict() | {
-            "params": params.get(name),
-            "r2": formulas[name].r2 if name in formulas else None,
-            "chi_square": judgement.chi_square and judgement.chi_square._asdict(),
-            "projected_n": _nan_as_none(projected_n),
-            "cost_differences": _nan_as_none(differences),
-            "cost_difference": sum(counted) / len(counted) if counted else None,
-        }
-    if not any(judgement.chi_square for judgement in judgements):
-        fitted.warnings.append(
-            Notice(
-                code="no_chi_square",
-                message="The chi-square test needs `sd` or `n_test` at three or more of the "
-                "sizes judged.",
-            )
-        )
+    optima = _optima(curve, list(formulas), choices, values[:, len(rest.n) :], weights)
+    costs = cost_differences(MeasuredCurve(whole.n, whole.err), start_n, weights, optima)
+    rows = map(
+        _describe,
+        formulas.values(),
+        judgements,
+        costs.projected_n.tolist(),
+        costs.differences.tolist(),
+    )
+    methods = dict(zip(formulas, rows, strict=True))
     return BacktestReply.model_validate(
-        fitted.header()
+        curve.header()
         | {
             "fit_points": length,
-            "fit_up_to": start.n.item(-1),
+            "fit_up_to": start_n,
             "judged_points": len(rest.n),
             "cost_ratios": request.cost_ratios,
             "optimal_n": costs.optimal_n.tolist(),
             "methods": methods,
-            "best": min(names, key=lambda name: round(methods[name]["mean_abs_diff"], 9)),
+            "best": min(methods, key=lambda name: round(methods[name]["mean_abs_diff"], 9)),
         }
     )
 
 
-def _auto(fits: Fits, n: Floats) -> Floats:
-    return forecast_by("auto", fits).expected(n)
+def _start_length(n: Floats, request: BacktestRequest) -> int:
+    length = request.fit_points or min(start_length(n, request.fraction), len(n) - 1)
+    if not 2 <= length < len(n):
+        raise InputError(
+            f"A backtest needs {max(length, 2)} sizes to fit and one or more to judge, "
+            f"but the curve has {len(n)}.",
+            "fit_points" if request.fit_points else "points",
+        )
+    return length
 
 
-def _nan_as_none(values: list[float]) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values]
+def _optima(curve: Curve, names: list[str], n: Floats, errors: Floats, weights: Floats) -> Floats:
+    """(methods, weights): Equation 8 for the power law, and the cheapest of n for the others."""
+    optima: Floats = n[(n + weights[:, None] * as_rate(errors)[:, None]).argmin(axis=2)]
+    if "power" in names:
+        optima[names.index("power")] = [
+            power_law_optimum(curve.a, curve.b, weight, 1) or 0 for weight in weights.tolist()
+        ]
+    return optima
+
+
+def _describe(
+    formula: Formula | None, judgement: Judgement, sizes: list[float], differences: list[float]
+) -> dict[str, Any]:
+    counted = [value for value in differences if not math.isnan(value)]
+    return judgement._asdict() | {
+        "params": formula and formula.params,
+        "r2": formula and formula.r2,
+        "chi_square": judgement.chi_square and judgement.chi_square._asdict(),
+        "projected_n": [None if math.isnan(n) else n for n in sizes],
+        "cost_differences": [None if math.isnan(value) else value for value in differences],
+        "cost_difference": sum(counted) / len(counted) if counted else None,
+    }

@@ -8,7 +8,7 @@ from nstar.answers.curve import Curve, curve_from, read_points
 from nstar.answers.problem import purchase_problem, size_limits
 from nstar.errors import InputError
 from nstar.planning.crossings import crossings
-from nstar.planning.optimum import find_optimum
+from nstar.planning.optimum import Optimum, find_optimum
 from nstar.planning.risk import assess
 from nstar.schemas.base import Notice
 from nstar.schemas.points import MAX_SIZE
@@ -61,8 +61,7 @@ def _assess(learner: str, curve: Curve, request: CompareRequest) -> dict[str, An
         if not curve.falls and curve.measured:
             problem.max_n = min(curve.measured[0], request.max_n or MAX_SIZE)
             problem.prices.min_order = max(problem.prices.min_order, problem.max_n)
-    optimum = find_optimum(problem)
-    best = optimum.best
+    best = find_optimum(problem).best
     curve.warnings += doubts.about_sizes(curve.forecast, curve.measured, best.n, best.n)
     if request.costs.per_node and curve.growth is None:
         curve.warnings.append(
@@ -75,7 +74,7 @@ def _assess(learner: str, curve: Curve, request: CompareRequest) -> dict[str, An
         "n_star": best.n,
         "err_now": problem.now.err,
         "total_cost_now": problem.now.total_cost,
-        "chance_of_loss": assess(problem, optimum, 0.9).chance_of_loss,
+        "chance_of_loss": assess(problem, Optimum(best, surveys=[]), 0.9).chance_of_loss,
     }
 
 

@@ -98,7 +98,9 @@ def read_points(points: list[Point], percent: bool, name: str = "points") -> Flo
 
 def curve_from(table: Floats, options: CurveOptions, name: str = "points") -> Curve:
     return fitted_curve(
-        _observations(table, options.pilot, name), options.method, fit_growth(table[0], table[6])
+        observations_from(table, options.pilot, name),
+        options.method,
+        fit_growth(table[0], table[6]),
     )
 
 
@@ -120,7 +122,7 @@ def fitted_curve(observations: Observations, method: Method, growth: Line | None
     return curve
 
 
-def _observations(table: Floats, pilot: Pilot | None, name: str) -> Observations:
+def observations_from(table: Floats, pilot: Pilot | None, name: str) -> Observations:
     if table.shape[1] < 2:
         raise InputError(
             f"Every point is at n = {table[0, 0]:,.0f}, but a curve needs two or more sizes.", name

@@ -1,17 +1,24 @@
 """The warnings that travel with an answer."""
 
+import numpy as np
+
 from nstar.arrays import Floats
 from nstar.curves.forecast import Forecast
 from nstar.curves.formulas import Fits
 from nstar.schemas.base import Notice
+
+NO_CHI_SQUARE = Notice(
+    code="no_chi_square",
+    message="The chi-square test needs `sd` or `n_test` at three or more of the sizes judged.",
+)
 
 
 def no_fall(b: float, err: Floats | None) -> Notice:
     if b > -1e-9:
         return Notice(
             code="flat_curve",
-            message="The curve is flat: the error falls by no more than noise, so nothing shows that more "
-            "would help. Try another learner or better features.",
+            message="The curve is flat: the error falls by no more than noise, so nothing shows "
+            "that more examples would help. Try another learner or better features.",
         )
     hint = "" if err is None else " If these values are accuracy, give them as `accuracy`."
     return Notice(
@@ -34,7 +41,7 @@ def about_points(fits: Fits, falls: bool) -> list[Notice]:
                 "points. If they are noisy, average more runs at each size.",
             )
         )
-    if not err.all():
+    if np.count_nonzero(err) < len(err):
         notices.append(
             Notice(
                 code="zero_error",

@@ -26,7 +26,7 @@ from nstar.planning.staging import first_batch
 from nstar.schemas.points import MAX_SIZE
 from nstar.schemas.questions import OptimizeReply, OptimizeRequest
 
-_CURVE_ROWS = 20
+_CURVE_ROWS = 16
 
 
 def optimize(request: OptimizeRequest) -> OptimizeReply:
@@ -62,7 +62,7 @@ def advise(curve: Curve, request: OptimizeRequest) -> OptimizeReply:
             "chance_of_loss": risk.chance_of_loss,
             "n_star_range": _range(risk.n_star if measured else (best.n, best.n)),
             "near_optimal": _range(near_optimal(problem, optimum)),
-            "break_even_price": break_even_price(problem),
+            "break_even_price": break_even_price(problem, optimum),
             "order_break_even_price": (
                 (saving + best.data_cost - problem.prices.setup) / best.additional
                 if best.additional
@@ -123,7 +123,9 @@ def _curve_sizes(
     last = min(max(4 * best.n, largest, owned + 4 * prices.round_up(1), 100), cap)
     first = max(owned or min(max(smallest, best.n / 10), (best.n or last) / 2), 1)
     growth = math.exp(math.log(last / first) / (_CURVE_ROWS - 1))
-    orders = {prices.round_up(round(first * growth**row) - owned) for row in range(_CURVE_ROWS)}
+    orders = {round(first * growth**row) - owned for row in range(_CURVE_ROWS)}
+    if prices.round_up(1) > 1:
+        orders = set(map(prices.round_up, orders))
     return sorted(owned + q for q in orders | {best.additional} if owned + q <= cap)
 
 

@@ -21,7 +21,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from nstar.arrays import Floats
-from nstar.curves.formulas import Fits, Formula
+from nstar.curves.formulas import Fits, Formula, as_rate
 
 HORIZON = 10  # times the largest size; the papers project to about 7
 DRIFT, GAIN = 0.035, 0.5
@@ -39,18 +39,13 @@ def _normal_pairs(count: int = 89, stride: int = 55) -> Floats:
 _DRAWS = _normal_pairs()
 
 
-def _rate(values: Floats) -> Floats:
-    return np.minimum(np.maximum(values, 0.0), 1.0)
-
-
 def _excess(values: Floats, low: float, high: float) -> Floats:
     return values - np.minimum(np.maximum(values, low), high)
 
 
 class _Spreads(NamedTuple):
     level: float
-    tilt: float  # for each unit of ln n
-    drift: float  # the same
+    weights: Floats  # the factors of the tilt, drift and gain terms
     least_root: float  # of the formula over the measured sizes
     largest_root: float
 
@@ -61,7 +56,7 @@ class ExactForecast:
     horizon: float = math.inf
 
     def expected(self, n: Floats) -> Floats:
-        return _rate(self.formula.at(n))
+        return self.formula.error_rate(n)
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         return np.tile(self.expected(n), (len(levels), 1))
@@ -80,14 +75,14 @@ class FittedForecast:
         return HORIZON * self.fits.observations.n.item(-1)
 
     def expected(self, n: Floats) -> Floats:
-        return _rate(self.formula.at(n))
+        return self.formula.error_rate(n)
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         root, level, slope = self._components(n)
-        return _rate(root + ndtri(levels)[:, None] * np.hypot(level, slope)) ** 2
+        return as_rate(root + ndtri(levels)[:, None] * np.hypot(level, slope)) ** 2
 
     def paths(self, n: Floats) -> Floats:
-        return _rate(_DRAWS.dot(self._components(n))) ** 2
+        return as_rate(_DRAWS.dot(self._components(n))) ** 2
 
     @cached_property
     def _spreads(self) -> _Spreads:
@@ -98,17 +93,18 @@ class FittedForecast:
         spare = max(count - len(self.formula.params), 0)
         scatter = (float(residuals.dot(residuals)) + (_PRIOR_SCATTER * scale) ** 2) / (spare + 1)
         x = log_n - self.fits.power.line.x_mean
-        level, tilt = math.sqrt(scatter * (1 + 1 / count)), math.sqrt(scatter / float(x.dot(x)))
-        return _Spreads(level, tilt, DRIFT * scale, *sorted([fitted.item(0), fitted.item(-1)]))
+        weights = np.array([scatter / float(x.dot(x)), (DRIFT * scale) ** 2, GAIN**2])
+        ends = sorted([fitted.item(0), fitted.item(-1)])
+        return _Spreads(math.sqrt(scatter * (1 + 1 / count)), weights, *ends)
 
     def _components(self, n: Floats) -> Floats:
         """Rows: √err, and how far one standard deviation of level and of slope moves it."""
-        level, tilt, drift, least_root, largest_root = self._spreads
+        level, weights, least_root, largest_root = self._spreads
         log_n, measured = np.log(n), self.fits.log_n
         root, x = np.sqrt(self.expected(n)), log_n - self.fits.power.line.x_mean
         distance = _excess(log_n, measured.item(0), measured.item(-1))
         gain = _excess(root, least_root, largest_root)  # every formula is monotone
-        slope = np.sqrt((tilt * x) ** 2 + (drift * distance) ** 2 + (GAIN * gain) ** 2)
         rows = np.empty((3, len(n)))
-        rows[0], rows[1], rows[2] = root, level, np.copysign(slope, x)
+        rows[0], rows[1] = root, level
+        rows[2] = np.copysign(np.sqrt(weights.dot(np.square([x, distance, gain]))), x)
         return rows

@@ -46,6 +46,10 @@ def bounded_exp(value: float) -> float:
     return math.exp(min(value, 700.0))
 
 
+def as_rate(values: Floats) -> Floats:
+    return np.minimum(np.maximum(values, 0.0), 1.0)
+
+
 class Formula(Protocol):
     @property
     def params(self) -> dict[str, float]: ...
@@ -55,6 +59,10 @@ class Formula(Protocol):
 
     def at(self, n: Floats) -> Floats:
         """The formula's value, which may leave [0, 1]."""
+        ...
+
+    def error_rate(self, n: Floats) -> Floats:
+        """The same, held to [0, 1]."""
         ...
 
     def t_test(self) -> tuple[float | None, float | None]: ...
@@ -83,6 +91,10 @@ class Straightened:
         y = self.line.at(np.log(n) if self.log_n else n)
         return np.exp(np.minimum(y, _LARGEST_LOG)) if self.log_err else y
 
+    def error_rate(self, n: Floats) -> Floats:
+        y = self.line.at(np.log(n) if self.log_n else n)
+        return np.exp(np.minimum(y, 0.0)) if self.log_err else as_rate(y)
+
     def t_test(self) -> tuple[float | None, float | None]:
         return self.line.t_test()
 
@@ -108,12 +120,15 @@ class Floored:
     def at(self, n: Floats) -> Floats:
         return self.fit.at(n)
 
+    def error_rate(self, n: Floats) -> Floats:
+        return np.minimum(self.fit.at(n), 1.0)
+
     def t_test(self) -> tuple[None, None]:
         return None, None
 
 
 def power_law(a: float, b: float) -> Straightened:
-    return Straightened(Line(0.0, math.log(a), -b, 1.0, 2), log_n=True, log_err=True)
+    return Straightened(Line(math.log(a), -b, 0.0, 1.0, 2), log_n=True, log_err=True)
 
 
 def resolve_zeros(observations: Observations) -> Floats:
@@ -123,7 +138,7 @@ def resolve_zeros(observations: Observations) -> Floats:
     Zeros with nothing to go by are all alike, and any negligible value gives b = 0.
     """
     err = observations.err
-    if err.all():
+    if np.count_nonzero(err) == len(err):
         return err
     least = np.fmin(1 / observations.n_test, err[err > 0].min(initial=np.inf))
     if not err.any():

@@ -10,20 +10,16 @@ from nstar.arrays import Floats
 
 
 class Line(NamedTuple):
-    """y = y_mean + slope · (x − x_mean). Kept centred, since the intercept can lose every digit."""
+    """y = intercept + slope · x."""
 
-    x_mean: float
-    y_mean: float
+    intercept: float
     slope: float
+    x_mean: float
     r2: float  # 0 where y is constant
     points: int
 
-    @property
-    def intercept(self) -> float:
-        return self.y_mean - self.slope * self.x_mean
-
     def at(self, x: Floats) -> Floats:
-        return self.y_mean + self.slope * (x - self.x_mean)
+        return self.intercept + self.slope * x
 
     def t_test(self) -> tuple[float | None, float | None]:
         """t and its two-sided p-value. t is None if infinite, and both are for two points."""
@@ -57,11 +53,7 @@ class Regressions:
         xx = sums[x][x] - sum_x * sum_x / count
         xy = sums[x][y] - sum_x * sum_y / count
         yy = sums[y][y] - sum_y * sum_y / count
-        slope = xy / xx
-        return Line(
-            self._origin[x] + sum_x / count,
-            self._origin[y] + sum_y / count,
-            slope,
-            min(slope * xy / yy, 1.0) if yy > 0 else 0.0,
-            int(count),
-        )
+        slope, x_mean = xy / xx, self._origin[x] + sum_x / count
+        intercept = self._origin[y] + sum_y / count - slope * x_mean
+        r2 = min(slope * xy / yy, 1.0) if yy > 0 else 0.0
+        return Line(intercept, slope, x_mean, r2, int(count))

@@ -10,7 +10,7 @@ COLUMNS = ("n", "err", "sd", "runs", "n_test", "train_err", "model_size")
 
 def merge_sizes(table: Floats) -> Floats:
     """Sort a (COLUMNS, points) table by size, and pool the runs of points that share one."""
-    if (table[0, 1:] > table[0, :-1]).all():
+    if not np.count_nonzero(table[0, 1:] <= table[0, :-1]):
         return table
     n, err, sd, runs, n_test, train_err, model_size = table
     sizes, group = np.unique(n, return_inverse=True)

@@ -46,7 +46,7 @@ def stability(fits: Fits) -> Stability:
     steps = []
     for count in sorted(set(counts)):
         line = fits.power_of_first(count)
-        projected = math.exp(min(line.y_mean + line.slope * (log_reach - line.x_mean), 0))
+        projected = math.exp(min(line.intercept + line.slope * log_reach, 0))
         a, b = bounded_exp(line.intercept), 0 - line.slope
         steps.append(Step(count, int(n[count - 1]), a, b, projected))
     *earlier, last = steps

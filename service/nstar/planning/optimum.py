@@ -88,18 +88,17 @@ class Problem:
 
     def outcomes(self, sizes: list[int], paid: list[float] | None = None) -> list[Outcome]:
         """At ascending sizes, each reached by one order unless `paid` says otherwise."""
-        n, owned = np.array(sizes, np.float64), self.owned
-        counts: list[float | None] = [None] * len(sizes)
-        if self.growth is not None:
-            counts = (projected_nodes(self.growth, n) * (n > 0)).tolist()
-        paid = paid or [self.prices.price(size - owned) for size in sizes]
+        n = np.array(sizes, np.float64)
+        errors = self.errors(n).tolist()
+        counts = self.growth and (projected_nodes(self.growth, n) * (n > 0)).tolist()
         outcomes = []
-        for size, err, nodes, price in zip(
-            sizes, self.errors(n).tolist(), counts, paid, strict=True
-        ):
-            errors, model = self.weight * err, self.per_node * (nodes or 0)
-            total = price + errors + model
-            outcomes.append(Outcome(size, size - owned, err, nodes, price, errors, model, total))
+        for i, size in enumerate(sizes):
+            q, nodes = size - self.owned, counts[i] if counts else None
+            price = paid[i] if paid else self.prices.price(q)
+            wrong, model = self.weight * errors[i], self.per_node * (nodes or 0)
+            outcomes.append(
+                Outcome(size, q, errors[i], nodes, price, wrong, model, price + wrong + model)
+            )
         return outcomes
 
 
@@ -165,7 +164,7 @@ def near_optimal(problem: Problem, optimum: Optimum) -> tuple[int, int]:
     return problem.owned + int(low), problem.owned + int(walk(1)[0])
 
 
-def break_even_price(problem: Problem) -> float | None:
+def break_even_price(problem: Problem, optimum: Optimum) -> float | None:
     """The most that any order saves for each example, after its set-up cost.
 
     The budget is left aside, since what it buys depends on the price in question.
@@ -179,9 +178,16 @@ def break_even_price(problem: Problem) -> float | None:
     def loss_for_each(q: Floats) -> Floats:
         return (problem.running_cost(q) - at_stake) / q
 
-    q = grid(first, most - most % step, step)
-    _, loss = least(loss_for_each, q, loss_for_each(q), step)
-    return -loss if loss < -1e-12 * at_stake / first else None
+    # The survey usually settles it, since no order saves more than all that is at stake.
+    loss, surveyed = 0.0, 0
+    if optimum.surveys and optimum.surveys[0].band.first == first:
+        band, q, totals = optimum.surveys[0]
+        losses = (totals - (at_stake + band.fixed)) / q - band.unit
+        loss, surveyed = least(loss_for_each, q, losses, step)[1], band.last
+    if surveyed + step <= most and -loss * surveyed < at_stake:
+        q = grid(max(surveyed, first), most - most % step, step)
+        loss = min(loss, least(loss_for_each, q, loss_for_each(q), step)[1])
+    return -loss if loss < -1e-12 * problem.now.total_cost / first else None
 
 
 def most_accurate(problem: Problem) -> Outcome:

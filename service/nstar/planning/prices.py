@@ -5,10 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from nstar.arrays import Floats
-
 
 class Band(NamedTuple):
     """Orders from `first` to `last`, whose price is fixed + unit · q."""
@@ -40,15 +36,10 @@ class PriceList:
 
     def price(self, q: int) -> float:
         """Ordering nothing is free."""
-        return next(
-            (fixed + unit * q for first, fixed, unit in self._tariff[::-1] if q >= first), 0
-        )
-
-    def prices(self, q: Floats) -> Floats:
-        prices = np.zeros(len(q))
-        for first, fixed, unit in self._tariff:
-            prices = np.where(q >= first, fixed + unit * q, prices)
-        return prices
+        for first, fixed, unit in reversed(self._tariff):
+            if q >= first:
+                return fixed + unit * q
+        return 0.0
 
     def round_up(self, q: int) -> int:
         """The smallest order of at least q examples."""

@@ -6,6 +6,9 @@ import numpy as np
 
 from nstar.arrays import Floats
 from nstar.planning.optimum import Optimum, Problem
+from nstar.planning.prices import Band
+
+_SHARES = np.linspace(0, 1, 48)
 
 
 class Risk(NamedTuple):
@@ -22,11 +25,19 @@ def central(ascending: Floats, level: float) -> tuple[float, float]:
     return ascending.item(outside), ascending.item(-1 - outside)
 
 
+def _sample(band: Band, owned: int, n_star: int, step: int) -> Floats:
+    """Orders across a band that raise the size in even ratios, leaving out those far below n*."""
+    last = owned + band.last
+    first = min(max(owned + band.first, n_star / 32), last)
+    return np.rint((first * (last / first) ** _SHARES - owned) / step) * step
+
+
 def assess(problem: Problem, optimum: Optimum, level: float) -> Risk:
     best, owned = optimum.best, problem.owned
     # Columns: buying nothing, the advised order, then the other orders.
     orders, prices = [np.array([0.0, best.additional])], [np.array([0.0, best.data_cost])]
-    for band, q, _ in optimum.surveys:
+    for band, _, _ in optimum.surveys:
+        q = _sample(band, owned, best.n, problem.prices.batch_size)
         orders.append(q)
         prices.append(band.unit * q + band.fixed)
     q = np.concatenate(orders)

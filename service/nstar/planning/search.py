@@ -13,10 +13,10 @@ from nstar.arrays import Floats
 
 Function = Callable[[Floats], Floats]
 
-_GRID = 128
+_GRID = 256
 _RANKS = np.arange(_GRID, dtype=np.float64)
 _SHARES = _RANKS / (_GRID - 1)
-_SEE_ALL = 512  # so few values cost less to try than another round of zooming
+_SEE_ALL = 1024  # so few values cost less to try than another round of zooming
 _DIPS = 8  # rounding can make any number of them on a flat stretch
 
 

@@ -53,7 +53,7 @@ class OptimizeRequest(Limits, CurveRequest):
         None,
         min_length=1,
         max_length=1000,
-        description="Sizes for the cost curve. By default about twenty around n*.",
+        description="Sizes for the cost curve. By default about sixteen around n*.",
     )
 
 

@@ -4,14 +4,20 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from itertools import zip_longest
+from mmap import mmap
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from nstar.arrays import Ints
 from nstar.datasets.limits import check_shape
 from nstar.schemas.base import Notice
 from nstar.settings import Settings
+
+Data = bytes | mmap
+Flags = NDArray[np.bool_]
 
 NO_TEXT = pa.scalar(None, pa.string())
 _BATCH_CELLS = 500_000
@@ -20,7 +26,7 @@ _BATCH_CELLS = 500_000
 @dataclass
 class Cells:
     headings: list[str]  # empty for a column that has none
-    columns: list[pa.ChunkedArray]  # text, unless the format has types; null for an empty cell
+    columns: list[pa.ChunkedArray]  # text, or typed already; an empty cell is null or ""
     row_numbers: Ints  # where each row stands in the file, from 1
     delimiter: str | None = None  # None unless the file is delimited text
     is_workbook: bool = False
@@ -50,6 +56,11 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    found = pc.match_substring_regex(texts, pattern).fill_null(False)
+    return np.asarray(found.to_numpy(zero_copy_only=False))
 
 
 def gather(rows: Iterable[Sequence[str | None]], settings: Settings) -> list[pa.ChunkedArray]:

@@ -10,14 +10,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from nstar.arrays import Floats, Ints
 from nstar.datasets import missing
-from nstar.datasets.cells import NO_TEXT, Cells, as_text
+from nstar.datasets.cells import NO_TEXT, Cells, Flags, as_text, matches
 from nstar.datasets.dates import DATE_TYPE, look_like_dates, parse_dates
 from nstar.datasets.names import find_name, tidy, unique_names
-from nstar.datasets.numbers import PROBE, may_be_grouped, parse_numbers, plain_numbers, shown_marks
+from nstar.datasets.numbers import (
+    PROBE,
+    as_floats,
+    may_be_grouped,
+    parse_numbers,
+    plain_numbers,
+    shown_marks,
+)
 from nstar.datasets.phrases import counted, joined, listed, quoted
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
@@ -26,8 +32,9 @@ from nstar.schemas.tables import ColumnType, ReadOptions
 _EXACT_INTEGERS = 2**53  # larger ones are codes, which floats would run together
 _MOSTLY = 0.9
 _FEW = 10
+_SAMPLE_ROWS = 200
 _UNTIDY = r"[^ -~]|^ | $|  "
-_INFINITE = r"^[-+]?(inf|infinity|∞)$"
+_INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 
 @dataclass(frozen=True)
@@ -39,11 +46,13 @@ class Typed:
 
 def categorical(texts: pa.Array, codes: Ints) -> pd.Categorical:
     """Categories in code-point order. `texts` may repeat or be null; code -1 is missing."""
-    used = np.bincount(codes + 1, minlength=len(texts) + 1)[1:] > 0
-    categories = texts.filter(used).drop_null().unique().sort()
-    places = pc.index_in(texts, categories).fill_null(-1).to_numpy()
+    used = np.zeros(len(texts) + 1, dtype=bool)
+    used[codes] = True
+    categories = texts.filter(used[:-1]).drop_null().unique().sort()
+    places = np.append(pc.index_in(texts, categories).fill_null(-1).to_numpy(), -1)
+    places = places.astype(np.min_scalar_type(-len(categories) - 1))
     return pd.Categorical.from_codes(
-        np.append(places, np.int32(-1))[codes], pd.Index(categories, dtype="str"), validate=False
+        places.take(codes), pd.Index(categories, dtype="str"), validate=False
     )
 
 
@@ -65,19 +74,15 @@ def distinct_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
 
 
 def _tidied(texts: pa.Array) -> pa.Array:
-    untidy = pc.match_substring_regex(texts, _UNTIDY).fill_null(False)
-    if not untidy.true_count:
+    untidy = matches(texts, _UNTIDY)
+    if not untidy.any():
         return texts
     mended = pa.array(map(tidy, texts.filter(untidy).to_pylist()), texts.type)
-    return pc.replace_with_mask(texts, untidy, mended)
+    return pc.replace_with_mask(texts, pa.array(untidy), mended)
 
 
 def _among(texts: Any, words: Iterable[str]) -> Any:
     return pc.is_in(texts, pa.array(words, texts.type))
-
-
-def _flags(found: pa.Array) -> NDArray[np.bool_]:
-    return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
 
 
 class ColumnReader:
@@ -104,7 +109,9 @@ class ColumnReader:
         ]
 
     def read(self, at: int) -> Typed:
+        """Lets go of all but the first cells of the column, so that no table is held twice."""
         name, column = self.names[at], self.cells.columns[at]
+        self.cells.columns[at] = column[:_SAMPLE_ROWS]
         kind = self.declared.get(name, "nominal" if at in self.cells.nominal else None)
         if kind in (None, "numeric") and (typed := self._quick_numbers(name, column)):
             if kind or not _are_long_codes(typed.values, column):
@@ -130,8 +137,10 @@ class ColumnReader:
     def _quick_numbers(self, name: str, column: pa.ChunkedArray) -> Typed | None:
         """Numbers as programs write them, with no pass over the distinct cells."""
         kind = column.type
-        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind):
-            return self._numeric(name, column.cast(pa.float64(), safe=False).to_numpy())
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+            return self._numeric(name, as_floats(column))
+        if pa.types.is_duration(kind):
+            return self._numeric(name, column.to_numpy() / np.timedelta64(1, "s"))
         is_text_file = self.cells.delimiter is not None
         if not pa.types.is_string(kind) or (is_text_file and self.options.decimal == ","):
             return None
@@ -168,13 +177,13 @@ class ColumnReader:
         self, name: str, kind: ColumnType | None, texts: pa.Array, codes: Ints
     ) -> Typed | None:
         """The column as numbers or dates, if that is what it holds."""
-        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
-        is_gap = _flags(_among(texts, self.missing_among_numbers))
-        counts[is_gap] = 0
-        if kind is None and not counts.any():
-            is_empty = pc.all(_among(texts, self.always_missing), min_count=0).as_py()
+        has_digit = matches(texts, r"\d")
+        if kind is None and not has_digit.any():
+            is_empty = pc.all(_among(texts.drop_null(), self.always_missing), min_count=0).as_py()
             return Typed("numeric", np.full(len(codes), np.nan)) if is_empty else None
-        has_digit = _flags(pc.match_substring_regex(texts, r"\d"))
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+        is_gap = _among(texts, self.missing_among_numbers).to_numpy(zero_copy_only=False)
+        counts[is_gap] = 0
         if kind is None and 2 * counts[has_digit].sum() < counts.sum():
             return None
 
@@ -187,7 +196,7 @@ class ColumnReader:
         else:
             settle = partial(self._settle_mark, name, cells)
             values, noun = parse_numbers(cells, self.options.decimal, settle), "number"
-            values[_flags(pc.match_substring_regex(cells, _INFINITE, ignore_case=True))] = np.inf
+            values[matches(cells, _INFINITE)] = np.inf
         unread = np.isnan(values) & (counts > 0)
         if unread.any() and not self._overlook(name, kind, noun, cells, codes, counts, unread):
             return None
@@ -206,7 +215,7 @@ class ColumnReader:
         texts: pa.Array,
         codes: Ints,
         counts: Ints,
-        unread: NDArray[np.bool_],
+        unread: Flags,
     ) -> bool:
         """Whether cells that are no number or date count as missing, or make the column nominal."""
         share_read = 1 - counts[unread].sum() / counts.sum()
@@ -248,7 +257,15 @@ class ColumnReader:
 
     @cached_property
     def _table_marks(self) -> set[str]:
-        samples = [column[:200] for column in self.cells.columns if pa.types.is_string(column.type)]
+        def is_written(kind: pa.DataType) -> bool:
+            is_parsed = self.cells.delimiter and (
+                kind == pa.float64() or pa.types.is_dictionary(kind)
+            )
+            return bool(kind == pa.string() or is_parsed)
+
+        samples = [
+            c[:_SAMPLE_ROWS].cast(pa.string()) for c in self.cells.columns if is_written(c.type)
+        ]
         chunks = [chunk for sample in samples for chunk in sample.chunks]
         return shown_marks(_tidied(pa.chunked_array(chunks, pa.string()).combine_chunks()))
 
@@ -284,7 +301,8 @@ class ColumnReader:
 
 
 def _are_long_codes(numbers: Floats, column: Any) -> bool:
-    if not (np.abs(numbers) >= _EXACT_INTEGERS).any() or pa.types.is_floating(column.type):
+    is_large = (numbers >= _EXACT_INTEGERS) | (numbers <= -_EXACT_INTEGERS)
+    if pa.types.is_floating(column.type) or pa.types.is_duration(column.type) or not is_large.any():
         return False
     is_whole = pc.match_substring_regex(column.cast(pa.string()), r"^\D*\d*\D*$")
     has_digits = pc.match_substring_regex(column.cast(pa.string()), r"\d{16}")

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
+from nstar.datasets.cells import Flags, matches
 from nstar.datasets.phrases import quoted
 from nstar.errors import InputError
 
@@ -24,12 +25,11 @@ _UNAMBIGUOUS = (
 )
 
 
-def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    found = pc.match_substring_regex(texts, f"^{pattern}", ignore_case=True).fill_null(False)
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+def _matches(texts: pa.Array, pattern: str) -> Flags:
+    return matches(texts, f"(?i)^{pattern}")
 
 
-def look_like_dates(texts: pa.Array) -> NDArray[np.bool_]:
+def look_like_dates(texts: pa.Array) -> Flags:
     return _matches(texts, f"({_UNAMBIGUOUS}|{_YEAR_LAST})")
 
 

@@ -1,187 +1,161 @@
-"""CSV and its relatives. Arrow parses regular files, and the csv module the rest."""
+"""CSV and its relatives, as UTF-8. Arrow parses regular files, and the csv module the rest."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
 from nstar.datasets.body import table_body
-from nstar.datasets.cells import Cells, gather
-from nstar.datasets.header import HEAD_ROWS, find_header
-from nstar.datasets.limits import check_shape
+from nstar.datasets.cells import Cells, Data, gather
+from nstar.datasets.header import find_header, take_head
 from nstar.datasets.phrases import counted, listed
+from nstar.datasets.regular import likely_type, regular_columns
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
 
-_SEP_LINE = re.compile(r'"?sep=([\t!#-~])"?[,;\t]*(?=\n)', re.IGNORECASE)
+_SEP_LINE = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?sep=([\t!#-~])"?[,;\t]*(?=\r?\n))?', re.IGNORECASE)
 _SAMPLE_LINES = 50
-_SAMPLE_CHARACTERS = 2**20
+_SAMPLE_CHARACTERS = 200_000
 
 csv.field_size_limit(2**31 - 1)
 
 
 class _Lines:
-    """The lines of a text, with no copy of the whole."""
+    """Lines from a position on, remembering where each ends."""
 
-    def __init__(self, text: str, start: int = 0) -> None:
-        self.text = text
+    def __init__(self, data: Data, start: int) -> None:
+        self.data = data
         self.position = start
 
     def __iter__(self) -> Iterator[str]:
-        while (start := self.position) < len(self.text):
-            self.position = self.text.find("\n", start) + 1 or len(self.text)
-            yield self.text[start : self.position]
+        while (start := self.position) < len(self.data):
+            self.position = self.data.find(b"\n", start) + 1 or len(self.data)
+            yield self.data[start : self.position].decode()
 
 
-def read_delimited(text: str, options: ReadOptions, settings: Settings) -> Cells:
-    """`text` has Unix line ends."""
-    declared = _SEP_LINE.match(text)
-    if declared:
-        text = text[declared.end() :]
-    delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(text))
-    # Arrow takes a quote after a space for an ordinary character.
-    padded = delimiter == " " or ('"' in text and f'{delimiter} "' in text)
+class Delimited:
+    """Finds the delimiter and the header from the first rows."""
 
-    lines = _Lines(text)
-    head, ends = [], [0]
-    wanted = HEAD_ROWS + (options.header if isinstance(options.header, int) else 0)
-    for row in islice(_rows(lines, delimiter, 1), min(wanted, settings.max_rows + HEAD_ROWS)):
-        check_shape(0, len(row), settings)
-        head.append(row)
-        ends.append(lines.position)
-    header = find_header(head, options)
-
-    start = ends[header.body]
-    width = max(map(len, head[header.body :]), default=0)
-    columns = None if padded else _regular_columns(text, start, delimiter, width, settings)
-    short: list[int] = []
-    if columns is None:
-        rows = _rows(_Lines(text, start), delimiter, header.body + 1)
-        usual = len(header.headings) or _usual_width(head[header.body :])[0]
-        columns = gather(_of_width(rows, usual, header.body + 1, short), settings)
-    elif header.headings and width > len(header.headings):
-        rows = _rows(_Lines(text, start), delimiter, header.body + 1)
-        columns = gather(_of_width(rows, len(header.headings), header.body + 1, short), settings)
-    elif width < len(header.headings) and any(header.headings[width:]):
-        short.extend(range(header.body + 1, header.body + 1 + len(columns[0])))
-
-    cells = table_body(header, columns, delimiter)
-    if short := sorted(set(short).intersection(cells.row_numbers.tolist() if short else ())):
-        message = (
-            f"Too few cells in {counted(len(short), 'row')}, first in row {short[0]}. "
-            "The last cells of such a row count as missing."
+    def __init__(self, data: Data, options: ReadOptions, settings: Settings) -> None:
+        self._data, self._options, self._settings = data, options, settings
+        opening = _SEP_LINE.match(data)
+        start, declared = (opening.end(), opening[1]) if opening else (0, None)
+        self._delimiter: str = options.delimiter or (
+            declared.decode() if declared else _find_delimiter(_Lines(data, start))
         )
-        cells.warnings.append(Notice(code="short_rows", message=message))
-    return cells
+        lines, starts = _Lines(data, start), [start]
+
+        def rows() -> Iterator[list[str]]:
+            for row in self._rows(lines, 1):
+                starts.append(lines.position)
+                yield row
+
+        head = take_head(rows(), options, settings)
+        self._header = find_header(head, options)
+        self._start = starts[self._header.body]
+        self._first_rows = [row for row in head[self._header.body :] if row]
+        self._width = len(self._header.headings) or _usual_width(self._first_rows)[0]
+        # Arrow takes a quote after a space for an ordinary character.
+        self._is_padded = f'{self._delimiter} "'.encode() in data[: starts[-1]]
+
+    def read_quickly(self) -> Cells | None:
+        """With plain numbers parsed already, or None if the file is not regular."""
+        widths = set(map(len, self._first_rows))
+        if self._is_padded or self._delimiter == " " or widths != {self._width}:
+            return None
+        types = [
+            likely_type(cells, self._delimiter) for cells in zip(*self._first_rows, strict=True)
+        ]
+        if self._options.types or self._options.decimal == ",":
+            types = [pa.string()] * self._width
+        columns = regular_columns(self._data, self._start, self._delimiter, types, self._settings)
+        return table_body(self._header, columns, self._delimiter) if columns else None
+
+    def read(self) -> Cells:
+        """As text, refusing a row with too many cells and noting those with too few."""
+        first, width, short = self._header.body + 1, self._width, set()
+
+        def rows() -> Iterator[list[str]]:
+            for number, row in enumerate(self._rows(_Lines(self._data, self._start), first), first):
+                if len(row) < width:
+                    short.add(number)
+                elif len(row) > width and any(cell.strip() for cell in row[width:]):
+                    raise InputError(
+                        f"Row {number} has {len(row)} cells where the table has {width} columns: "
+                        f"{listed(row)}. Quote any cell that holds the delimiter, "
+                        "or set `delimiter` or `header`.",
+                        "file",
+                    )
+                yield row[:width]
+
+        cells = table_body(self._header, gather(rows(), self._settings), self._delimiter)
+        if short and (kept := short.intersection(cells.row_numbers.tolist())):
+            message = (
+                f"Too few cells in {counted(len(kept), 'row')}, first in row {min(kept)}. "
+                "The last cells of such a row count as missing."
+            )
+            cells.warnings.append(Notice(code="short_rows", message=message))
+        return cells
+
+    def _rows(self, lines: Iterable[str], number: int) -> Iterator[list[str]]:
+        """Rows from the one numbered `number` on."""
+        after_quote = re.compile(rf'" +(?={re.escape(self._delimiter)}|\r?$)')
+        if self._delimiter == " ":
+            lines = (line.strip() + "\n" for line in lines)
+        else:
+            lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                yield row
+                number += 1
+        except csv.Error:
+            raise InputError(
+                f"Row {number} has a quote that does not close at the end of its cell. "
+                'Put such a cell in quotes, and double each quote inside it: "a ""b"" c".',
+                "file",
+            ) from None
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
     """The commonest number of cells in a row, and how many rows have it."""
     widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _find_delimiter(text: str) -> str:
+def _find_delimiter(text: Iterable[str]) -> str:
     """The delimiter that cuts the most rows into the same number of cells."""
-    lines = list(islice(filter(str.strip, _Lines(text[:_SAMPLE_CHARACTERS])), _SAMPLE_LINES))
+    lines = list(islice(filter(str.strip, text), _SAMPLE_LINES))
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
-    agreeing = {}
-    for delimiter in ",;\t|":
-        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        width, count = _usual_width([row for row in rows if len(row) > 1])
-        if width and 3 * count >= min(len(rows), 3 * sum(len(row) == 1 for row in rows)):
-            agreeing[delimiter] = count
-    if not agreeing:
-        width, count = _usual_width([line.split() for line in lines])
-        return " " if width > 1 and 2 * count > len(lines) else ","
-
-    best = max(agreeing.values())
-    rivals = [delimiter for delimiter, count in agreeing.items() if count >= 0.75 * best]
+    if sum(map(len, lines)) > _SAMPLE_CHARACTERS:
+        lines = lines[: _SAMPLE_LINES // 4]
     later = "".join(lines[len(lines) // 2 :])
-    if len(rivals) > 1 and not re.search(r"(?<!\d),|,(?!\d)", later):
-        agreeing.pop(",", None)  # these commas are inside numbers
-    if len(rivals) > 1 and not re.search(r"[^,;]\t|^\t", later, re.MULTILINE):
-        agreeing.pop("\t", None)  # these tabs are padding
-    winners = [d for d, count in agreeing.items() if count == max(agreeing.values())]
+    agreeing = {}
+    for delimiter in filter(later.__contains__, ",;\t|"):
+        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        count = _usual_width(row for row in rows if len(row) > 1)[1]
+        if count and 3 * count >= min(len(rows), 3 * sum(len(row) == 1 for row in rows)):
+            agreeing[delimiter] = count
+
+    # Commas may be inside numbers, and tabs may be padding.
+    weak = set() if re.search(r"(?<!\d),|,(?!\d)", later) else {","}
+    weak |= set() if re.search(r"(?<![,;])\t", later) else {"\t"}
+    if " " in later and agreeing.keys() <= weak:
+        width, count = _usual_width(line.split() for line in lines)
+        if width > 1 and count > max(len(lines) / 2, *agreeing.values(), 0):
+            return " "
+    best = max(agreeing.values(), default=0)
+    rivals = {d: count for d, count in agreeing.items() if count >= 0.75 * best}
+    rivals = {d: count for d, count in rivals.items() if d not in weak} or rivals
+    winners = [d for d, count in rivals.items() if count == max(rivals.values())]
     if len(winners) > 1:
         raise InputError(
             f"The cells could be separated by any of {listed(winners)}. Set `delimiter`.",
             "delimiter",
         )
-    return winners[0]
-
-
-def _rows(lines: _Lines, delimiter: str, number: int) -> Iterator[list[str]]:
-    """Rows from the one numbered `number` on."""
-    after_quote = re.compile(rf'" +(?={re.escape(delimiter)}|$)')
-    if delimiter == " ":
-        trimmed = (line.strip() + "\n" for line in lines)
-    else:
-        trimmed = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
-    try:
-        for row in csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True):
-            yield row
-            number += 1
-    except csv.Error:
-        raise InputError(
-            f"Row {number} has a quote that does not close at the end of its cell. "
-            'Put such a cell in quotes, and double each quote inside it: "a ""b"" c".',
-            "file",
-        ) from None
-
-
-def _of_width(
-    rows: Iterator[list[str]], width: int, first: int, short: list[int]
-) -> Iterator[list[str]]:
-    """Refuses a row with too many cells, and notes in `short` those with too few."""
-    for number, row in enumerate(rows, first):
-        if len(row) < width:
-            short.append(number)
-        elif len(row) > width and any(cell.strip() for cell in row[width:]):
-            raise InputError(
-                f"Row {number} has {len(row)} cells where the table has {width} columns: "
-                f"{listed(row)}. Quote any cell that holds the delimiter, "
-                "or set `delimiter` or `header`.",
-                "file",
-            )
-        yield row[:width]
-
-
-def _regular_columns(
-    text: str, start: int, delimiter: str, width: int, settings: Settings
-) -> list[pa.ChunkedArray] | None:
-    """The columns, if every line from `start` on is one row of `width` cells."""
-    if not width:
-        return None
-    names = [str(j) for j in range(width)]
-    data = memoryview(text.encode())[len(text[:start].encode()) :]
-    batches, rows = [], 0
-    with suppress(pa.ArrowInvalid):
-        for batch in arrow_csv.open_csv(
-            pa.BufferReader(pa.py_buffer(data)),
-            # A block holds enough rows to pay for a chunk in every column.
-            arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=max(2**20, 2**12 * width)
-            ),
-            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        ):
-            batches.append(batch)
-            rows += batch.num_rows
-            check_shape(rows, width, settings)
-        # Arrow lets an open quote swallow the lines after it.
-        if '"' not in text or rows == text.count("\n", start) + (not text.endswith("\n")):
-            return list(pa.Table.from_batches(batches).columns)
-    return None
+    return winners[0] if winners else ","

@@ -6,17 +6,22 @@ or a word that its column never repeats.
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
 from nstar.datasets import missing
+from nstar.datasets.limits import check_shape
 from nstar.datasets.phrases import counted, listed
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ReadOptions
+from nstar.settings import Settings
 
-HEAD_ROWS = 120
+_HEAD_ROWS = 120
+_HEAD_ROWS_IF_WIDE = 30
+_HEAD_CELLS = 30_000
 _JUDGED_COLUMNS = 40  # from each end of a row
 
 # A number or a date in any spelling.
@@ -103,6 +108,21 @@ class _Head:
         seen = self.evidence(at)
         is_rule = all(_RULE.fullmatch(cell) for cell in self.rows[at])
         return is_rule or (seen.names > 0 and not seen.values and not seen.repeats)
+
+
+def take_head(
+    rows: Iterator[list[str]], options: ReadOptions, settings: Settings
+) -> list[list[str]]:
+    """Enough rows to judge by."""
+    skipped = options.header if isinstance(options.header, int) else 0
+    head, cells = [], 0
+    for row in rows:
+        head.append(row)
+        cells += len(row)
+        check_shape(len(head) - _HEAD_ROWS, len(row), settings)
+        if len(head) - skipped >= (_HEAD_ROWS_IF_WIDE if cells > _HEAD_CELLS else _HEAD_ROWS):
+            break
+    return head
 
 
 def find_header(rows: list[list[str]], options: ReadOptions) -> Header:

@@ -27,8 +27,8 @@ _OTHER = {
     *("se", "sem", "stderr", "ci", "low", "lower", "high", "upper", "min", "max", "bar", "margin"),
     *("var", "variance", "time", "times", "seconds", "epoch", "epochs", "batch", "cost", "loss"),
     *("f", "auc", "roc", "mse", "rmse", "mae", "squared", "absolute", "precision", "recall"),
-    *("features", "classes", "estimators", "neighbors", "params", "parameters"),
 }
+_NOT_EXAMPLES = {"features", "classes", "estimators", "neighbors", "params", "parameters"}
 
 
 def metric_of(heading: str) -> Metric | None:
@@ -62,6 +62,6 @@ def meaning_of(heading: str) -> Meaning:
         return "model_size"
     if found & _SIZE and found & _TEST:
         return "n_test"
-    if found & _SIZE:
+    if found & _SIZE and not found & _NOT_EXAMPLES:
         return "other" if says_percent(heading) or "fraction" in found else "n"
     return ""

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nstar.arrays import Floats
-from nstar.datasets.cells import NO_TEXT
+from nstar.datasets.cells import NO_TEXT, Flags, matches
 
 # Given the mark and a number that can be read two ways, returns the decimal mark.
 SettleMark = Callable[[str, str], str]
@@ -26,16 +26,16 @@ def _written_with(decimal: str) -> str:
     return rf"^({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?$"
 
 
-def _matches(texts: pa.Array, pattern: str) -> np.typing.NDArray[np.bool_]:
-    found = pc.match_substring_regex(texts, pattern).fill_null(False)
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+def as_floats(numbers: pa.ChunkedArray) -> Floats:
+    chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in numbers.chunks]
+    return np.concatenate(chunks, dtype=np.float64)
 
 
 def plain_numbers(texts: pa.ChunkedArray) -> Floats | None:
     """The quick way, for a column of nothing but numbers as programs write them."""
     try:
         texts[:PROBE].cast(pa.float64())
-        return np.asarray(texts.cast(pa.float64()).to_numpy())
+        return as_floats(texts.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
 
@@ -51,7 +51,7 @@ def may_be_grouped(texts: pa.ChunkedArray) -> bool:
 def shown_marks(texts: pa.Array) -> set[str]:
     """The decimal marks that these texts use beyond doubt."""
     digits = pc.struct_field(pc.extract_regex(texts, _PARTS), "digits")
-    point, comma = (_matches(digits, _written_with(mark)) for mark in ".,")
+    point, comma = (matches(digits, _written_with(mark)) for mark in ".,")
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
@@ -61,14 +61,14 @@ def parse_numbers(texts: pa.Array, decimal: str | None, settle: SettleMark) -> F
     if parts.null_count == len(parts):
         return np.full(len(texts), np.nan)
 
-    def has(name: str) -> np.typing.NDArray[np.bool_]:
-        return _matches(pc.struct_field(parts, name), "[^+]")
+    def has(name: str) -> Flags:
+        return matches(pc.struct_field(parts, name), "[^+]")
 
     digits = pc.struct_field(parts, "digits")
-    valid = {mark: _matches(digits, _written_with(mark)) for mark in ".,"}
+    valid = {mark: matches(digits, _written_with(mark)) for mark in ".,"}
     if decimal is None:
         decimal = "," if valid[","].sum() > valid["."].sum() else "."
-        marked = digits.filter(valid["."] & _matches(digits, "[.,]"))
+        marked = digits.filter(valid["."] & matches(digits, "[.,]"))
         if len(marked) and (valid["."] == valid[","]).all():
             example = marked[0].as_py()
             decimal = settle("," if "," in example else ".", example)
@@ -79,7 +79,7 @@ def parse_numbers(texts: pa.Array, decimal: str | None, settle: SettleMark) -> F
     digits = pc.replace_substring_regex(digits, rf"[^\deE+\-{decimal}]", "")
     digits = pc.if_else(usable, pc.replace_substring(digits, ",", "."), NO_TEXT)
     # Moving the point in the text is exact, where dividing by 100 would round.
-    shifted = has("percent") & ~_matches(digits, "[eE]")
+    shifted = has("percent") & ~matches(digits, "[eE]")
     digits = pc.if_else(shifted, pc.binary_join_element_wise(digits, "e-2", ""), digits)
     numbers = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
     numbers = np.where(has("percent") & ~shifted, numbers / 100, numbers)

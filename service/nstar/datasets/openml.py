@@ -74,7 +74,7 @@ def load_openml(number: int, path: Path, settings: Settings) -> Table:
 
 def _content(path: Path, settings: Settings) -> bytes:
     with path.open("rb") as file:
-        return unpack(file, settings)
+        return bytes(unpack(file, settings))
 
 
 def _is_openml(url: str, base: str) -> bool:

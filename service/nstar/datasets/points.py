@@ -49,7 +49,7 @@ def read_points(path: Path, filename: str, options: ReadOptions, settings: Setti
         data := path.read_bytes()
     ):
         return PointSheet(points=_from_score_arrays(data), warnings=[])
-    cells = read_cells(path, filename, options, settings)
+    cells = read_cells(path, filename, options, settings, verbatim=True)
     if (
         len(cells.row_numbers) > MAX_POINTS
         or len(cells.row_numbers) * len(cells.columns) > _MOST_CELLS
@@ -216,7 +216,7 @@ class _Sheet:
             headings = listed(one.heading for one in found or self.series)
             raise InputError(
                 f"Which of {headings} holds the error rate? Head one column err or accuracy, "
-                "number the columns if they are runs (run 1, run 2), or name one in `score_column`.",
+                "number the runs (run 1, run 2), or name one column in `score_column`.",
                 "score_column",
             )
         return found
@@ -224,12 +224,9 @@ class _Sheet:
     def _refuse_several_curves(self, size: _Series) -> None:
         for one in self._with(""):
             is_model = re.search("(?i)model|learner|classifier|algorithm|method", one.heading)
-            if not is_model and any(map(VALUE.fullmatch, one.cells)):
-                continue
             curves, pairs = set(one.cells), set(zip(one.cells, size.cells, strict=True))
-            if 1 < len(curves) <= len(pairs) / 2 and (
-                is_model or len(pairs) > len(set(size.cells))
-            ):
+            is_crossed = len(pairs) >= 0.75 * len(curves) * len(set(size.cells))
+            if 1 < len(curves) <= len(pairs) / 2 and (is_model or is_crossed):
                 raise InputError(
                     f"The sheet holds several curves: {one.name} has {listed(sorted(curves))}. "
                     "Send one curve, or head that column `run` if these are runs of one.",
@@ -250,7 +247,7 @@ class _Sheet:
         for cell, number in zip(one.cells, numbers, strict=True):
             if cell and not np.isfinite(number):
                 raise InputError(
-                    f"{quoted(cell)} in {one.name} is not a number, or not written like the others.",
+                    f"{quoted(cell)} in {one.name} is not a number like the others.",
                     "file",
                 )
         return numbers

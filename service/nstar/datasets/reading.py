@@ -1,13 +1,17 @@
 """From a file to a table. The content tells the format, since a file's name may be wrong."""
 
 import bz2
+import codecs
+import csv
 import gzip
 import io
 import lzma
+import mmap
 import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,8 +19,8 @@ import pyarrow as pa
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
-from nstar.datasets.cells import Cells
-from nstar.datasets.delimited import read_delimited
+from nstar.datasets.cells import Cells, Data
+from nstar.datasets.delimited import Delimited
 from nstar.datasets.limits import check_bytes
 from nstar.datasets.phrases import listed, quoted
 from nstar.datasets.records import read_arff, read_json, read_parquet
@@ -31,13 +35,14 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh\d1AY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
+_START_BYTES = 2**16
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
-_ARFF = re.compile(r"(?:\s|%.*+)*+@relation\b", re.IGNORECASE)
-_JSON = re.compile(r'(?:\s|(?:```|//|#).*+)*+(?:\[\s*)?\{\s*"')
-_NO_TABLE = re.compile(r"\s*(?:<!doctype|<html|<\?xml|<table|%PDF|\{\\rtf)", re.IGNORECASE)
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_ARFF = re.compile(rb"(?:\s|%.*+)*+@relation\b", re.IGNORECASE)
+_JSON = re.compile(rb'(?:\s|(?:```|//|#).*+)*+(?:\[\s*)?\{\s*"')
+_NO_TABLE = re.compile(rb"\s*(?:<!doctype|<html|<\?xml|<table|%PDF|\{\\rtf)", re.IGNORECASE)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _DAMAGE = (
     OSError,
     EOFError,
@@ -56,11 +61,14 @@ def read_table(path: Path, filename: str, options: ReadOptions, settings: Settin
     return table_from_cells(read_cells(path, filename, options, settings), options)
 
 
-def read_cells(path: Path, filename: str, options: ReadOptions, settings: Settings) -> Cells:
+def read_cells(
+    path: Path, filename: str, options: ReadOptions, settings: Settings, *, verbatim: bool = False
+) -> Cells:
+    """With `verbatim`, numbers in delimited text stay as they were written."""
     check_bytes(path.stat().st_size, settings)
     with path.open("rb") as file:
         try:
-            return _parse(file, options, settings)
+            return _parse(unpack(file, settings), options, settings, verbatim)
         except (InputError, MemoryError):
             raise
         except _DAMAGE as error:
@@ -71,36 +79,49 @@ def read_cells(path: Path, filename: str, options: ReadOptions, settings: Settin
             ) from error
 
 
-def _parse(file: IO[bytes], options: ReadOptions, settings: Settings) -> Cells:
-    data = unpack(file, settings)
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
+def _parse(data: Data, options: ReadOptions, settings: Settings, verbatim: bool) -> Cells:
+    start = data[:_START_BYTES]
+    if data[:4] in (b"", codecs.BOM_UTF8):
+        raise InputError("The file holds no table: it is empty.", "file")
+    if start.startswith(b"PAR1\x15") or start[:4] == data[-4:] == b"PAR1":
         return read_parquet(data, settings)
-    if data.startswith(_ZIP):
+    if start.startswith(_ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_bytes(sum(part.file_size for part in archive.infolist()), settings, unpacked=True)
-    if data.startswith((_ZIP, _OLD_EXCEL)):
-        return read_workbook(data, options, settings)
+    if start.startswith((_ZIP, _OLD_EXCEL)):
+        return read_workbook(bytes(data), options, settings)
 
-    text = _decode(data, options.encoding)
-    del data
-    text = text.replace("\0", "").removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removesuffix("\x1a")
-    if _NO_TABLE.match(text) or len(_CONTROL.findall(text, 0, 2000)) > min(len(text), 2000) / 100:
+    # Arrow takes regular text as it is, which saves two copies of a large file.
+    if not (verbatim or options.encoding) and _is_plain(start):
+        with suppress(UnicodeDecodeError, csv.Error):
+            if cells := Delimited(data, options, settings).read_quickly():
+                return cells
+
+    text = _decode(bytes(data), options.encoding).replace("\0", "").removeprefix("\ufeff")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    data = text.removesuffix("\x1a").encode()
+    del text
+    if _NO_TABLE.match(data) or len(_CONTROL.findall(data, 0, 2000)) > len(data[:2000]) / 100:
         raise InputError(
             "The file is not a table in CSV, TSV, Excel, Parquet, JSON Lines or ARFF. "
             "If it is text, set `encoding`.",
             "file",
         )
-    if _ARFF.match(text):
-        return read_arff(text, settings)
-    if _JSON.match(text):
-        return read_json(text, settings)
-    return read_delimited(text, options, settings)
+    if _ARFF.match(data):
+        return read_arff(data.decode(), settings)
+    if _JSON.match(data):
+        return read_json(data.decode(), settings)
+    delimited = Delimited(data, options, settings)
+    return (None if verbatim else delimited.read_quickly()) or delimited.read()
 
 
-def unpack(file: IO[bytes], settings: Settings) -> bytes:
+def _is_plain(start: bytes) -> bool:
+    start = start.removeprefix(codecs.BOM_UTF8)
+    is_other = any(kind.match(start) for kind in (_ARFF, _JSON, _NO_TABLE))
+    return not (is_other or _CONTROL.search(start) or re.search(rb"\r[^\n]", start))
+
+
+def unpack(file: IO[bytes], settings: Settings) -> Data:
     start = file.read(8)
     file.seek(0)
     for signature, opener in _COMPRESSED.items():
@@ -116,8 +137,7 @@ def unpack(file: IO[bytes], settings: Settings) -> bytes:
                 check_bytes(archive.getinfo(names[0]).file_size, settings, unpacked=True)
                 with archive.open(names[0]) as stream:
                     return _read_within_limit(stream, settings)
-        file.seek(0)
-    return file.read()
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if start else b""
 
 
 def _read_within_limit(stream: IO[bytes], settings: Settings) -> bytes:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nstar.datasets.cells import Cells, as_text, gather
+from nstar.datasets.cells import Cells, Data, as_text, gather
 from nstar.datasets.limits import check_bytes, check_shape
 from nstar.errors import InputError
 from nstar.settings import Settings
@@ -32,8 +32,8 @@ def named_cells(
     return Cells(list(names), columns, np.arange(1, rows + 1), nominal=frozenset(nominal))
 
 
-def read_parquet(data: bytes, settings: Settings) -> Cells:
-    about = pq.ParquetFile(pa.BufferReader(data))
+def read_parquet(data: Data, settings: Settings) -> Cells:
+    about = pq.ParquetFile(pa.BufferReader(pa.py_buffer(data)))
     schema, metadata = about.schema_arrow, about.metadata
     check_shape(metadata.num_rows, metadata.num_columns, settings)
     stored = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
@@ -41,7 +41,9 @@ def read_parquet(data: bytes, settings: Settings) -> Cells:
     check_bytes(max(stored, metadata.num_rows * widths // 8), settings, unpacked=True)
 
     # As dictionaries, long texts that repeat take the room of one copy.
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(metadata.num_columns))
+    file = pq.ParquetFile(
+        pa.BufferReader(pa.py_buffer(data)), read_dictionary=range(metadata.num_columns)
+    )
     names = [name for name in schema.names if not name.startswith("__index_level_")]
     flat = [name for name in names if not pa.types.is_nested(schema.field(name).type)]
     source = file if flat == names else about

@@ -64,9 +64,10 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
     if marked := [
         name for name, words in markers.items() if words and typed[name].type == "nominal"
     ]:
+        words = sorted({word for name in marked for word in markers[name]})
         message = (
-            f"{listed(sorted({word for name in marked for word in markers[name]}))} counts as missing in "
-            f"{listed(marked)}. If it is a value, list the real markers in `missing`, or []."
+            f"{listed(words)} counts as missing in {listed(marked)}. "
+            "If it is a value, list the real markers in `missing`, or []."
         )
         warnings.append(Notice(code="missing_markers", message=message))
 
@@ -91,6 +92,10 @@ def category_counts(values: pd.Categorical) -> dict[str, int]:
 def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    elif column.dtype == "category":
+        column = column.cat.rename_categories(as_text)
+    elif isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        column = column.astype("str")
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # values of several types
@@ -122,8 +127,9 @@ def _describe(name: str, column: Typed, markers: list[str]) -> Column:
     else:
         gaps = np.count_nonzero(np.isnan(values))
         present = np.sort(values)[: len(values) - gaps]
-        distinct = np.count_nonzero(present[1:] != present[:-1]) + bool(len(present))
-        whole = column.type == "numeric" and bool((present == np.floor(present)).all())
+        different = present[np.append(True, present[1:] != present[:-1])[: len(present)]]
+        distinct = len(different)
+        whole = column.type == "numeric" and bool((different == np.floor(different)).all())
     return Column(
         name=name, type=column.type, missing=gaps, distinct=distinct, whole=whole, markers=markers
     )

@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks, by calamine."""
 
 import io
-from itertools import chain, islice
+from itertools import chain
 
 from python_calamine import (
     CalamineError,
@@ -13,8 +13,7 @@ from python_calamine import (
 
 from nstar.datasets.body import table_body
 from nstar.datasets.cells import Cells, as_text, gather
-from nstar.datasets.header import HEAD_ROWS, find_header
-from nstar.datasets.limits import check_shape
+from nstar.datasets.header import find_header, take_head
 from nstar.datasets.phrases import listed, quoted
 from nstar.errors import InputError, TooLargeError
 from nstar.schemas.base import Notice
@@ -26,10 +25,8 @@ def read_workbook(data: bytes, options: ReadOptions, settings: Settings) -> Cell
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         sheet = _named_sheet(book, options.sheet) if options.sheet else _only_table(book)
         others = [name for name in book.sheet_names if name != sheet.name]
-    check_shape(0, sheet.width, settings)
     rows = ([as_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
-    wanted = HEAD_ROWS + (options.header if isinstance(options.header, int) else 0)
-    head = list(islice(rows, min(wanted, 2**31)))
+    head = take_head(rows, options, settings)
     header = find_header(head, options)
     cells = table_body(header, gather(chain(head[header.body :], rows), settings), None)
     cells.is_workbook = True

@@ -7,10 +7,10 @@ it to learn something. benchmarks/staging.py tries the rule on real curves.
 from nstar.planning.optimum import Optimum, Outcome, Problem
 from nstar.planning.risk import Risk
 
-WANTED_ON = 0.75  # share of the curves on which the best order is at least the first batch
-LEAST_GROWTH = 1.5  # times what has been measured: a smaller step teaches too little
+WANTED_ON = 0.65  # share of the curves on which the best order is at least the first batch
+LEAST_GROWTH = 2  # times what has been measured: a smaller step teaches too little
 LARGEST_SHARE = 0.75  # of the whole order: past this, little is left to decide
-RECOVERED = 0.5  # share of the regret that measuring again is taken to remove
+RECOVERED = 0.25  # share of the regret that measuring again is taken to remove
 
 
 def first_batch(problem: Problem, optimum: Optimum, risk: Risk, measured: int) -> Outcome | None:

@@ -33,7 +33,7 @@ def test_accuracy_given_as_error_buys_nothing(method, owned):
     rising = points([100, 400, 1600], [0.8, 0.9, 0.95])
     reply = ask("optimize", points=rising, method=method, costs=DEAR_ERRORS, owned=owned)
     assert (reply["additional"], reply["power_law_n_star"]) == (0, None)
-    assert reply["summary"][0].startswith("Buy no more")
+    assert reply["summary"][0].startswith("Buy no ")
     assert any("rises" in w["message"] and "accuracy" in w["message"] for w in reply["warnings"])
 
 

@@ -102,6 +102,12 @@ def test_a_review_advises_again_from_all_the_points():
     assert reply["advice"] == ask("optimize", points=REALISTIC + new, costs=COSTS, owned=3200)
 
 
+def test_a_miss_at_the_largest_size_is_a_failure():
+    new = points([3200, 6400], [0.035, 0.06])
+    reply = ask("review", points=HALVING, method="power", new_points=new)
+    assert (reply["share_inside"], reply["came_true"]) == (0.5, False)
+
+
 def test_one_miss_among_many_new_points_is_no_failure():
     new = law(range(2000, 4000, 100))
     new[3]["err"] = 0.2

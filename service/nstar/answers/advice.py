@@ -16,7 +16,7 @@ _NO_FALL = "the error does not fall as examples are added"
 
 def purchase_advice(reply: OptimizeReply, request: OptimizeRequest, curve: Curve) -> list[str]:
     if not curve.falls:
-        return [f"Buy no more examples: {_NO_FALL}, so nothing shows that more would pay."]
+        return [f"{_buy_none(reply)}: {_NO_FALL}, so nothing shows that more would pay."]
     uncertain = curve.measured is not None
     say = _buy(reply, request, uncertain) if reply.additional else _do_not_buy(reply, request)
     if reply.limited_by == "budget" and reply.additional:
@@ -81,13 +81,17 @@ def _buy(reply: OptimizeReply, request: OptimizeRequest, uncertain: bool) -> lis
     return say
 
 
+def _buy_none(reply: OptimizeReply) -> str:
+    return "Buy no more examples" if reply.owned else "Buy no examples"
+
+
 def _do_not_buy(reply: OptimizeReply, request: OptimizeRequest) -> list[str]:
     reason = {
         "budget": "the budget allows no order that would pay, though a larger one would",
         "max_n": f"the limit of {request.max_n or 0:,} leaves no room for an order",
         None: "no order is expected to save as much as it costs",
     }[reply.limited_by]
-    say = [f"Buy no more examples: {reason}."]
+    say = [f"{_buy_none(reply)}: {reason}."]
     if reply.owned:
         say.append(
             f"With the {reply.owned:,} you have, the error should be {rate(reply.err)}, at an "

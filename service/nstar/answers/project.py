@@ -10,12 +10,15 @@ from nstar.curves.model_size import projected_nodes
 from nstar.schemas.fits import ProjectReply, ProjectRequest
 
 
-def band(forecast: Forecast, n: Floats, level: float) -> list[tuple[float, float, float]]:
+def band(
+    forecast: Forecast, n: Floats, level: float, expected: list[float] | None = None
+) -> list[tuple[float, float, float]]:
     """(expected, low, high) at each size. A narrow band is stretched to hold the expected error."""
     low, high = forecast.quantiles(n, np.array([(1 - level) / 2, (1 + level) / 2])).tolist()
+    expected = expected or forecast.expected(n).tolist()
     return [
         (err, min(below, err), max(above, err))
-        for err, below, above in zip(forecast.expected(n).tolist(), low, high, strict=True)
+        for err, below, above in zip(expected, low, high, strict=True)
     ]
 
 

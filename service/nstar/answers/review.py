@@ -46,7 +46,8 @@ def review(request: ReviewRequest) -> ReviewReply:
         curve.header()
         | {
             "summary": [],
-            "came_true": _came_true(outside, len(points), request.level),
+            "came_true": points[-1]["position"] == "inside"
+            and _within_chance(outside, len(points), request.level),
             "share_inside": 1 - outside / len(points),
             "level": request.level,
             "points": points,
@@ -57,7 +58,7 @@ def review(request: ReviewRequest) -> ReviewReply:
     return reply
 
 
-def _came_true(outside: int, count: int, level: float) -> bool:
+def _within_chance(outside: int, count: int, level: float) -> bool:
     """True unless so many misses are as rare as one miss of a single point, or rarer."""
     return outside == 0 or bool(bdtrc(outside - 1, count, 1 - level) > (1 - level) * (1 + 1e-9))
 

@@ -288,7 +288,10 @@ class ReviewReply(CurveReply):
     """`a` and `b` are the earlier curve's."""
 
     summary: Summary
-    came_true: bool = Field(description="Whether no more points left the band than chance allows.")
+    came_true: bool = Field(
+        description="Whether the largest new size is in the band, and no more of the others are outside it "
+        "than chance allows."
+    )
     share_inside: float
     level: float
     points: list[ReviewedPoint]

@@ -289,8 +289,8 @@ class ReviewReply(CurveReply):
 
     summary: Summary
     came_true: bool = Field(
-        description="Whether the largest new size is in the band, and no more of the others are outside it "
-        "than chance allows."
+        description="Whether the largest new size is in the band, and no more of the others "
+        "are outside it than chance allows."
     )
     share_inside: float
     level: float

@@ -17,7 +17,7 @@ def brief(case: Case) -> Briefing:
     advice, costs = case.advice, case.request.costs
     on_target = case.target.summary if case.target else []
     headline, *rest = advice.summary if advice else on_target or [_outlook(case)]
-    sections = [_section("learning", learning_chart(case), None if advice else _forecasts(case))]
+    sections = [_section("learning", learning_chart(case), _forecasts(case))]
     if advice and costs:
         orders = _orders(case, costs, advice)
         sections.append(_section("cost", cost_chart(case, costs, advice), orders))
@@ -91,14 +91,15 @@ def _between(low: str, high: str) -> str:
 
 
 def _forecasts(case: Case) -> Table:
-    sizes = [case.present * times for times in (1, 2, 4, 8)]
+    sizes = [case.present * times for times in (1, 2, 4, 8, 16)]
     level = case.request.level
     errors = band(case.curve.forecast, np.array(sizes, np.float64), level)
+    shown = 3 if case.curve.measured else 2  # a power law that was given has no band
     return Table(
         title="The error at larger sizes",
-        columns=["Examples", "Expected error", f"{share(level)} band"],
+        columns=["Examples", "Expected error", f"{share(level)} band"][:shown],
         rows=[
-            [f"{n:,}", rate(err), f"{rate(low)} to {rate(high)}"]
+            [f"{n:,}", rate(err), f"{rate(low)} to {rate(high)}"][:shown]
             for n, (err, low, high) in zip(sizes, errors, strict=True)
         ],
     )

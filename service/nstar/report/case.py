@@ -70,7 +70,7 @@ def make_case(request: ReportRequest, result: Result | None = None) -> Case:
         request,
         curve,
         size_limits(request, request.pilot)[0],
-        request.costs and advise(curve, request),
+        advise(curve, request) if request.costs else None,
         None if request.target_err is None else target(_ask(TargetRequest, request)),
         result,
         comparison,

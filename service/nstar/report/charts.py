@@ -21,7 +21,7 @@ from nstar.schemas.reports import Chart
 
 LINE_ROWS = 60
 MOST_DOTS = 150
-MEASURED, FORECAST, POWER_LAW = "Measured", "Forecast", "Papers' power law"
+MEASURED, FORECAST, POWER_LAW = "Measured", "Forecast", "Power law"
 TOTAL, ERRORS, DATA, NEAR = "Total", "Errors", "Data", "Within 1% of least"
 
 _AT_SIZE = {"n": ("Examples", ",.0f")}
@@ -65,12 +65,12 @@ def learning_chart(case: Case) -> Chart:
             layer([row | {"series": shade} for row in line], "area", edges, opacity=0.75),
             layer(law, "line", err, strokeWidth=1.5, strokeDash=[6, 4]),
             *layers,
-            layer(line, "circle", err | {"tooltip": range_tip}, size=300, opacity=0, aria=False),
+            layer(line, "circle", err | {"tooltip": range_tip}, size=300, opacity=0),
             layer(dots, "circle", err | {"tooltip": _ERROR_TIP}, size=_dot(dots), opacity=1),
         ]
         caption = (
-            f"The error should stay inside the shaded band {share(request.level)} of the time. "
-            f"The dashed line is the papers' power law, {formula(curve)}, for comparison."
+            f"The shading is the forecast's {shade}. For comparison, the dashed line is the "
+            f"classic power law fitted to the same points, {formula(curve)}."
         )
     for row in goal:
         across = err | {"x": {"value": 0}, "color": {"value": draw.GREEN}}
@@ -118,7 +118,7 @@ def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
             for name, field in parts.items()
         ),
         *draw.upright(advice.n_star, f"n* = {advice.n_star:,}", draw.GREEN, "left"),
-        layer(totals, "circle", {"y": y, "tooltip": tip}, size=300, opacity=0, aria=False),
+        layer(totals, "circle", {"y": y, "tooltip": tip}, size=300, opacity=0),
         layer(optimum, "circle", {"y": y, "color": {"value": draw.GREEN}}, size=130, opacity=1),
     ]
     y["scale"] = {"domain": [0, 1.12 * max(row["total_cost"] for row in rows) or 1]}
@@ -133,6 +133,8 @@ def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
         "More examples cost more to buy, and leave fewer errors to pay for. "
         f"n* is the size with the least total{allowed}."
     )
+    if not case.curve.falls:
+        caption = "The measured error does not fall, so no saving from more data is counted on."
     colours = {TOTAL: draw.BLUE, ERRORS: draw.ORANGE, DATA: draw.MUTED, NEAR: draw.PALE_GREEN}
     spec = draw.chart(caption, layers, x=x, color=draw.series(colours))
     return Chart(title="What each size would cost", caption=caption, spec=spec)
@@ -178,7 +180,7 @@ def progress_chart(curves: Sequence[CurvePoints]) -> Chart:
             "n",
             title=f"{draw.SIZES} (log scale)",
             scale={"type": "log", "nice": False, "padding": 12},
-            axis={"format": ",", "tickCount": 6},
+            axis={"values": draw.round_numbers(1, 1e8, (1, 2, 5)), "labelExpr": draw.SHORT_NUMBER},
         ),
         y=quantity("err", title="Error rate", axis={"format": ".3~p", "tickCount": 6}),
         color={"field": "learner", "type": "nominal", "title": None, "sort": None},

@@ -34,7 +34,7 @@ def render_report(request: ReportRequest, result: Result | None = None) -> str:
         briefing=briefing,
         drawn={
             chart.name: vl_convert.vegalite_to_svg(
-                chart.spec | {"height": 300}, allowed_base_urls=[]
+                chart.spec | {"height": 270}, allowed_base_urls=[]
             )
             for chart in briefing.charts
         },

@@ -13,12 +13,13 @@ BLUE, PALE_BLUE, ORANGE, GREEN, PALE_GREEN = "#1f5fbf", "#c6d9f4", "#c4620a", "#
 PALETTE = [BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#7b4ab5", "#8c6d31"]
 SIZES = "Labelled examples"
 SHORT_NUMBER = (
-    "datum.value < 1e4 ? format(datum.value, ',') : replace(format(datum.value, '~s'), 'G', 'B')"
+    "datum.value < 1e6 ? format(datum.value, ',') : replace(format(datum.value, '~s'), 'G', 'B')"
 )
 
 _CONFIG = {
     "font": "Helvetica, Arial, 'Liberation Sans', sans-serif",
     "view": {"stroke": None},
+    "aria": False,  # a label on every mark is slow to draw and to hear; tables give the numbers
     "axis": {
         "domain": False,
         "ticks": False,
@@ -26,13 +27,13 @@ _CONFIG = {
         "labelColor": MUTED,
         "labelFontSize": 12,
         "labelPadding": 7,
-        "labelSeparation": 10,
         "labelOverlap": "greedy",
         "titleColor": MUTED,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
         "titlePadding": 10,
     },
+    "axisX": {"labelSeparation": 10},
     "legend": {
         "orient": "bottom",
         "columns": {"expr": "width < 480 ? 2 : 4"},
@@ -103,7 +104,7 @@ def upright(n: float, text: str, colour: str, align: str) -> list[Spec]:
 
 def size_axis(first: float, last: float) -> Spec:
     scale = {"type": "log", "domain": [first / 1.1, last * 1.1], "nice": False}
-    axis = {"values": _round_numbers(first / 1.1, last * 1.1), "labelExpr": SHORT_NUMBER}
+    axis = {"values": round_numbers(first / 1.1, last * 1.1), "labelExpr": SHORT_NUMBER}
     return quantity("n", title=f"{SIZES} (log scale)", scale=scale, axis=axis)
 
 
@@ -119,13 +120,13 @@ def error_axis(central: Iterable[float], edges: Iterable[float] = ()) -> Spec:
     return {
         "title": "Error rate (log scale)",
         "scale": {"type": "log", "domain": [bottom, top], "nice": False, "clamp": True},
-        "axis": axis | {"values": _round_numbers(bottom, top)},
+        "axis": axis | {"values": round_numbers(bottom, top)},
     }
 
 
-def _round_numbers(low: float, high: float) -> list[float]:
+def round_numbers(low: float, high: float, steps: Sequence[int] = ()) -> list[float]:
     """Ticks for a log scale: 1, 2, 5, 10 and so on, or powers of ten over a wide range."""
-    steps = (1, 2, 5) if high < 5000 * low else (1,)
+    steps = steps or ((1, 2, 5) if high < 5000 * low else (1,))
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     ticks = [float(f"{step}e{power}") for power in powers for step in steps]
     return [tick for tick in ticks if low <= tick <= high]

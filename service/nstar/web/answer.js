@@ -26,7 +26,7 @@ export async function showAnswer(source, { priced = false, warnings = [] }, sign
     setStale(false);
     showText({ ...briefing, warnings: [...warnings, ...briefing.warnings] });
     showView("answer");
-    await showCharts(briefing.charts, signal);
+    await showCharts(briefing.charts, () => signal.aborted || changed);
   }
 
   async function refresh() {
@@ -74,7 +74,7 @@ function showText({ headline, lead, figures, details, warnings, learner, advice 
 
 const newCard = () => $("#chart-card").content.firstElementChild.cloneNode(true);
 
-async function showCharts(charts, signal) {
+async function showCharts(charts, outdated) {
   const cards = charts.map((chart) => {
     const card = $(`[data-chart=${chart.name}]`) ?? newCard();
     card.dataset.chart = chart.name;
@@ -87,7 +87,7 @@ async function showCharts(charts, signal) {
   $("#charts").replaceChildren(...cards);
   for (const [i, card] of cards.entries()) {
     await new Promise((resolve) => setTimeout(resolve)); // lets the text be painted, and keys be heard
-    if (!signal.aborted) await draw($(".chart", card), charts[i].spec);
+    if (!outdated()) await draw($(".chart", card), charts[i].spec);
   }
 }
 

@@ -17,6 +17,7 @@ export async function draw(holder, spec) {
   const { embed } = await library;
   const canvas = document.createElement("div");
   const chart = await embed(canvas, { ...spec, width: holder.clientWidth || spec.width }, OPTIONS);
+  Object.assign(canvas, { role: "img", ariaLabel: spec.description });
   drawn.get(holder)?.finalize();
   drawn.set(holder, chart);
   holder.replaceChildren(canvas);

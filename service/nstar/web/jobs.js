@@ -34,8 +34,8 @@ export async function watch(job, signal) {
       points.map(({ n, err }) => ({ learner, n, err })),
     );
     if (!rows.length) continue;
-    view ??= await draw($("#running-chart"), spec);
-    await view.data("points", rows).resize().runAsync();
+    if (view) await view.data("points", rows).resize().runAsync();
+    else view = await draw($("#running-chart"), { ...spec, datasets: { points: rows } });
   }
 }
 

@@ -14,7 +14,6 @@ const SHEET = "nstar.points";
 const PASTED = "Measured points";
 
 let visit = new AbortController();
-let madeUpCosts = false; // an example's, which must not be taken for the user's own
 
 /** Drops whatever was in view or on its way, and returns the signal of what follows. */
 function leave() {
@@ -28,15 +27,11 @@ function leave() {
 
 // What was typed is remembered for each address.
 const memory = () => (location.hash.startsWith("#job=") ? localStorage : sessionStorage);
-const remember = () =>
-  memory().setItem(`nstar.terms${location.hash}`, JSON.stringify([terms.typed(), madeUpCosts]));
+const remember = () => memory().setItem(`nstar.terms${location.hash}`, JSON.stringify(terms.typed()));
 
 function recall() {
   const kept = JSON.parse(memory().getItem(`nstar.terms${location.hash}`));
-  if (kept) {
-    terms.restore(kept[0]);
-    madeUpCosts = kept[1];
-  }
+  if (kept) terms.restore(kept);
   return Boolean(kept);
 }
 
@@ -89,14 +84,11 @@ async function readChosen() {
   let table;
   try {
     table = await reading.read(signal);
-    if (table.points) {
-      // Whoever measured at a size had at least that many examples.
-      const owned = table.points.reduce((most, { n }) => Math.max(most, n), 0);
-      sessionStorage.setItem(SHEET, JSON.stringify({ ...table, owned, title: reading.fileName() }));
-      terms.setOwned(owned);
-    } else {
-      terms.setOwned(null);
-    }
+    // Whoever measured at a size had at least that many examples.
+    const owned = table.points?.reduce((most, { n }) => Math.max(most, n), 0);
+    if (owned) sessionStorage.setItem(SHEET, JSON.stringify({ ...table, owned, title: reading.fileName() }));
+    // A count that was typed for the data in view before is not this data's.
+    if (location.hash || !terms.typed().owned) terms.setOwned(owned);
   } catch (error) {
     if (signal.aborted) return;
     showView(null);
@@ -106,10 +98,9 @@ async function readChosen() {
   if (await go(table.points ? "#points" : `#dataset=${table.id}`)) reading.offer(null);
 }
 
-function useOwn(file, kind) {
-  if (madeUpCosts) terms.write({});
-  madeUpCosts = false;
-  reading.choose(file, kind);
+function useOwn(kind, file) {
+  terms.dropMadeUp();
+  reading.choose(kind, file);
   readChosen();
 }
 
@@ -120,28 +111,28 @@ async function submit(job) {
 }
 
 function tryExample({ job, text, costs }) {
-  terms.write({ costs });
-  madeUpCosts = true;
+  terms.writeMadeUp(costs);
   if (job) return submit(job);
   $("#paste textarea").value = text;
-  reading.choose(new File([text], "Example points"), "points");
+  reading.choose("points", new File([text], "Example points"));
   return readChosen();
 }
 
 $("#file").onchange = ({ target }) => {
-  if (target.files.length) useOwn(target.files[0], "datasets");
+  if (target.files.length) useOwn("datasets", target.files[0]);
   target.value = ""; // so that the same file, once mended, can be chosen again
 };
 $("#paste").onsubmit = (event) => {
   event.preventDefault();
-  useOwn(new File([event.target.elements.text.value], PASTED), "points");
+  useOwn("points", new File([event.target.elements.text.value], PASTED));
 };
+$("#as-points").onclick = () => useOwn("points");
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dragging", type === "dragover");
-    if (type === "drop") useOwn(event.dataTransfer.files[0], "datasets");
+    if (type === "drop") useOwn("datasets", event.dataTransfer.files[0]);
   });
 }
 reading.form.onsubmit = (event) => {

@@ -7,7 +7,7 @@ export const form = $("#reading form");
 let file = null;
 let types = new Map(); // gathers a column at each reading
 
-export function choose(chosen, kind) {
+export function choose(kind, chosen = file) {
   [file, types] = [chosen, new Map()];
   form.reset();
   form.elements.kind.value = kind;
@@ -36,11 +36,12 @@ export const fileName = () => file.name;
 /** Offers the options. After a refusal they are open, at the one that would settle it. */
 export function offer(refusal) {
   Object.assign($("#reading"), { hidden: false, open: Boolean(refusal) });
+  $("#as-points").hidden = false;
   markInvalid(form, refusal?.field?.split(".")[0])?.focus();
 }
 
 export function withdraw() {
-  $("#reading").hidden = true;
+  $("#reading").hidden = $("#as-points").hidden = true;
 }
 
 function showOptionsOfKind() {

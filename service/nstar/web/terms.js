@@ -10,7 +10,10 @@ const USUAL = { setup: 0, min_order: 1, batch_size: 1, per_node: 0 };
 const NUMBER = /^([1-9]\d{0,2}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?(e[+-]?\d+)?$/i;
 
 export const form = $("#terms");
+let madeUp = [];
+
 form.onsubmit = (event) => event.preventDefault();
+form.oninput = ({ target }) => markMadeUp(madeUp.filter((name) => name !== target.name));
 
 function parse(text, name) {
   const bare = text.replace(/\p{Sc}|\s/gu, "");
@@ -66,11 +69,28 @@ export function write({ costs, budget, max_n }) {
   });
 }
 
-/** The form as it was typed, for `restore`. */
-export const typed = () => Object.fromEntries(new FormData(form));
+/** An example's costs are marked until they are edited, so they never pass for the user's own. */
+export function writeMadeUp(costs) {
+  write({ costs });
+  markMadeUp(Object.keys(costs));
+}
 
-export function restore(texts) {
+export function dropMadeUp() {
+  for (const name of madeUp) form.elements[name].value = "";
+  markMadeUp([]);
+}
+
+function markMadeUp(names) {
+  madeUp = names;
+  $("#made-up").hidden = !names.length;
+}
+
+/** The form as it was typed, for `restore`. */
+export const typed = () => ({ ...Object.fromEntries(new FormData(form)), madeUp });
+
+export function restore({ madeUp: names = [], ...texts }) {
   form.reset();
+  markMadeUp(names);
   for (const [name, text] of Object.entries(texts)) {
     const control = form.elements[name];
     if (!control) continue;
@@ -81,7 +101,7 @@ export function restore(texts) {
 }
 
 export function setOwned(owned) {
-  form.elements.owned.value = owned === null ? "" : count(owned);
+  form.elements.owned.value = owned ? count(owned) : "";
 }
 
 /** Shows a problem beside the field that it names. False if it names none of this form's. */

@@ -23,6 +23,7 @@ from nstar.datasets.reading import read_table
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
 
+SETTINGS = Settings()
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -75,7 +76,7 @@ def write(path, shape, megabytes):
 
 
 def with_nstar(path):
-    return read_table(path, path.name, ReadOptions(), Settings()).summary.rows
+    return read_table(path, path.name, ReadOptions(), SETTINGS).summary.rows
 
 
 def with_pandas(path):

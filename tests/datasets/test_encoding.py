@@ -153,7 +153,7 @@ def test_groups_and_times_are_no_features():
         {"site": site, "day": day, "late": 1}, group="site", time="Day", exclude=["late"]
     )
     assert feature_names(result) == ["noise"]
-    assert result.examples.groups[:5].tolist() == [2, 3, 1, 1, 0]
+    assert result.examples.groups[:5].tolist() == [0, 0, 2, 2, 1]
     assert result.examples.times[:4].tolist() == [2, 0, 2, 1]
     assert codes(result) == ["missing_times", "missing_groups"]
 

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from nstar.datasets import regular
+from nstar.datasets.delimited import Delimited
 from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError, TooLargeError
 from tests.datasets.files import codes, workbook, zipped
@@ -134,6 +136,24 @@ def test_a_last_row_that_only_looks_like_a_total_stays(read):
 
 def test_a_quoted_cell_may_span_lines(read):
     assert read('x,y\n"a\r\nb",1\nc,2\n').summary.preview == [["a b", 1], ["c", 2]]
+
+
+def test_tab_separated_text_may_begin_with_a_quotation(read):
+    table = read('text\ty\n"Great" film\ta\n"so ""so"""\tb\n')
+    assert table.frame["text"].tolist() == ['"Great" film', 'so "so"']
+
+
+@pytest.mark.parametrize("late", ['7.5,"two\nlines"', "NA,é", "Total,", "x,y", "", " 3 , b "])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_quick_parser_agrees_with_the_careful_one(read, monkeypatch, late, encoding):
+    content = ("x,y\n" + "1,a\n2,b\n" * 70 + late + "\n").encode(encoding)
+    monkeypatch.setattr(regular, "_PIECE_BYTES", 1)
+    monkeypatch.setattr(regular, "_PIECE_BYTES_PER_COLUMN", 1)
+    quick = read(content)
+    monkeypatch.setattr(Delimited, "read_quickly", lambda _: None)
+    careful = read(content)
+    pd.testing.assert_frame_equal(quick.frame, careful.frame)
+    assert quick.summary == careful.summary
 
 
 def test_a_change_of_type_far_down_is_noticed(read):

@@ -32,6 +32,7 @@ from nstar.schemas.tables import ColumnType, ReadOptions
 _EXACT_INTEGERS = 2**53  # larger ones are codes, which floats would run together
 _MOSTLY = 0.9
 _FEW = 10
+_TYPE_OF = {"number": "numeric", "date": "datetime"}
 _SAMPLE_ROWS = 200
 _UNTIDY = r"[^ -~]|^ | $|  "
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
@@ -46,14 +47,11 @@ class Typed:
 
 def categorical(texts: pa.Array, codes: Ints) -> pd.Categorical:
     """Categories in code-point order. `texts` may repeat or be null; code -1 is missing."""
-    used = np.zeros(len(texts) + 1, dtype=bool)
-    used[codes] = True
-    categories = texts.filter(used[:-1]).drop_null().unique().sort()
+    categories = texts.drop_null().unique().sort()
     places = np.append(pc.index_in(texts, categories).fill_null(-1).to_numpy(), -1)
     places = places.astype(np.min_scalar_type(-len(categories) - 1))
-    return pd.Categorical.from_codes(
-        places.take(codes), pd.Index(categories, dtype="str"), validate=False
-    )
+    index = pd.Index(pd.array(categories.cast(pa.large_string()), "str"))
+    return pd.Categorical.from_codes(places.take(codes), index, validate=False)
 
 
 def distinct_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
@@ -129,6 +127,8 @@ class ColumnReader:
         if len(texts) < _FEW and {*pc.utf8_lower(texts).to_pylist()} <= {"true", "false", None}:
             texts = pc.utf8_lower(texts)
         values = categorical(texts, codes)
+        if at in self.cells.nominal:
+            values = values.remove_unused_categories()
         if kind == "text" or (kind is None and _is_prose(texts, int((codes >= 0).sum()))):
             return Typed("text", values)
         self._note_lookalikes(name, values)
@@ -144,7 +144,8 @@ class ColumnReader:
         is_text_file = self.cells.delimiter is not None
         if not pa.types.is_string(kind) or (is_text_file and self.options.decimal == ","):
             return None
-        numbers, gaps = plain_numbers(column), []
+        numbers = plain_numbers(column)
+        gaps: list[str] = []
         if numbers is None and plain_numbers(self._without_gaps(column[:PROBE])[0]) is not None:
             column, gaps = self._without_gaps(column)
             numbers = plain_numbers(column) if column.null_count < len(column) else None
@@ -240,11 +241,11 @@ class ColumnReader:
                 )
         distinct_read = np.count_nonzero(counts) - unread.sum()
         if share_read >= _MOSTLY and distinct_read >= _FEW >= unread.sum():
+            strays = counted(counts[unread].sum(), "cell")
             raise InputError(
-                f"Column {quoted(name)} holds {noun}s, but for "
-                f"{counted(int(counts[unread].sum()), 'cell')} such as {culprit}. Mend the file, "
-                f"or set the column in `types`: {'numeric' if noun == 'number' else 'datetime'} "
-                "counts such cells as missing, and nominal makes every value a category.",
+                f"Column {quoted(name)} holds {noun}s, but for {strays} such as {culprit}. Mend "
+                f"the file, or set the column in `types`: {_TYPE_OF[noun]} counts such cells as "
+                "missing, and nominal makes every value a category.",
                 "types",
             )
         if share_read >= _MOSTLY or (share_read >= 0.5 and distinct_read >= _FEW):
@@ -301,8 +302,9 @@ class ColumnReader:
 
 
 def _are_long_codes(numbers: Floats, column: Any) -> bool:
-    is_large = (numbers >= _EXACT_INTEGERS) | (numbers <= -_EXACT_INTEGERS)
-    if pa.types.is_floating(column.type) or pa.types.is_duration(column.type) or not is_large.any():
+    if pa.types.is_floating(column.type) or pa.types.is_duration(column.type):
+        return False
+    if not ((numbers >= _EXACT_INTEGERS) | (numbers <= -_EXACT_INTEGERS)).any():
         return False
     is_whole = pc.match_substring_regex(column.cast(pa.string()), r"^\D*\d*\D*$")
     has_digits = pc.match_substring_regex(column.cast(pa.string()), r"\d{16}")

@@ -19,6 +19,8 @@ from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
 
 _SEP_LINE = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?sep=([\t!#-~])"?[,;\t]*(?=\r?\n))?', re.IGNORECASE)
+# Tab-separated text often has no quoting, so a cell may merely begin with a quotation.
+_BARE_QUOTES = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+"[^\t\r\n]+')
 _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
 
@@ -107,6 +109,8 @@ class Delimited:
         after_quote = re.compile(rf'" +(?={re.escape(self._delimiter)}|\r?$)')
         if self._delimiter == " ":
             lines = (line.strip() + "\n" for line in lines)
+        elif self._delimiter == "\t":
+            lines = (_BARE_QUOTES.sub(_in_quotes, line) if '"' in line else line for line in lines)
         else:
             lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
@@ -120,6 +124,10 @@ class Delimited:
                 'Put such a cell in quotes, and double each quote inside it: "a ""b"" c".',
                 "file",
             ) from None
+
+
+def _in_quotes(cell: re.Match[str]) -> str:
+    return '"' + cell[0].replace('"', '""') + '"'
 
 
 def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:

@@ -162,12 +162,10 @@ def _derivation_notes(chosen: list[Column], words: int) -> list[Notice]:
 def _groups(table: Table, group: Column, kept: Ints, warnings: list[Notice]) -> Ints:
     values = table.frame[group.name]
     if values.dtype == "category":
-        # A word such as NA stays a group: keeping its rows together cannot leak.
-        codes = values.array.codes[kept].astype(np.int64)
+        codes = category_codes(values.array, group.markers)[kept]
     else:
         codes = pd.factorize(values.to_numpy()[kept], sort=True)[0]
-    if alone := np.count_nonzero(codes < 0):
-        codes[codes < 0] = codes.max() + 1 + np.arange(alone)
-        message = f"{counted(alone, 'row')} with no {quoted(group.name)}: each is its own group."
+    if unknown := np.count_nonzero(codes < 0):  # kept together, they cannot leak into each other
+        message = f"One group holds the {counted(unknown, 'row')} with no {quoted(group.name)}."
         warnings.append(Notice(code="missing_groups", message=message))
     return _ranks(codes)

@@ -25,7 +25,7 @@ _HEAD_CELLS = 30_000
 _JUDGED_COLUMNS = 40  # from each end of a row
 
 # A number or a date in any spelling.
-VALUE = re.compile(r"[-+−($€£\s]*[.,]?\d(?:[\d\s.,'/:+\-±%]|[eET][-+]?\d)*[)kKMZ€]?")
+VALUE = re.compile(r"[-+−($€£\s]*[.,]?\d(?:[\d\s.,'/:+\-±%]|[eET][-+]?\d)*([)kKMZ€]|[AP]M)?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\w\s]+|count|examples|samples|rows|fraction|percent|\w{1,2}|")
 _RULE = re.compile(r"[-:=+]*")
 

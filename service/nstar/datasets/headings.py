@@ -1,5 +1,6 @@
 """What the headings of a sheet of points mean."""
 
+import re
 from itertools import pairwise
 from typing import Literal
 
@@ -33,7 +34,8 @@ _NOT_EXAMPLES = {"features", "classes", "estimators", "neighbors", "params", "pa
 
 def metric_of(heading: str) -> Metric | None:
     found = set(words(heading))
-    return "error" if found & _ERROR else "accuracy" if found & _ACCURACY else None
+    is_error = found & _ERROR or re.search(r"(?i)\b1(00)? ?[-−] ?acc", heading)
+    return "error" if is_error else "accuracy" if found & _ACCURACY else None
 
 
 def says_percent(heading: str) -> bool:
@@ -44,7 +46,7 @@ def meaning_of(heading: str) -> Meaning:
     """`score` is an error or accuracy, `run` is one of several, and "" is an unknown heading."""
     parts = words(heading)
     found = {word for word in parts if not word.isdigit()} - _FILLER
-    is_numbered = any(map(str.isdigit, parts))
+    is_numbered = any(map(str.isdigit, parts[1:] or parts))
     if found & _OTHER or any(a in ("standard", "std") and b in _ERROR for a, b in pairwise(parts)):
         return "other"
     if found & _SD or "±" in heading:
@@ -54,7 +56,7 @@ def meaning_of(heading: str) -> Meaning:
             return "train_err"
         is_run = is_numbered and (found & _RUN or found <= _ERROR | _ACCURACY | _TEST)
         return "run" if is_run else "score"
-    if found <= _RUN:
+    if found <= _RUN or (is_numbered and found <= _RUN | _TEST):
         return "run" if is_numbered or not heading else "run_id"
     if found & {"runs", "repeats", "repetitions", "folds", "trials", "seeds"}:
         return "runs"

@@ -83,4 +83,5 @@ def parse_numbers(texts: pa.Array, decimal: str | None, settle: SettleMark) -> F
     digits = pc.if_else(shifted, pc.binary_join_element_wise(digits, "e-2", ""), digits)
     numbers = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
     numbers = np.where(has("percent") & ~shifted, numbers / 100, numbers)
-    return np.where(has("open") | has("sign") | has("inner") | has("after"), -numbers, numbers)
+    is_negative = has("open") | has("sign") | has("inner") | has("after")
+    return np.asarray(np.where(is_negative, -numbers, numbers))

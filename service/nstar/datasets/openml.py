@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from nstar.datasets.allowed import check_url, is_under
 from nstar.datasets.downloads import RefusedError, download
 from nstar.datasets.phrases import listed
-from nstar.datasets.reading import read_cells, unpack
+from nstar.datasets.reading import read_cells, unpacked_bytes
 from nstar.datasets.table import Table, table_from_cells
 from nstar.errors import InputError, UnavailableError
 from nstar.schemas.base import Notice
@@ -23,14 +23,16 @@ class _Description(BaseModel):
     url: str
     md5_checksum: str | None = None
     status: str = "active"
-    row_id_attribute: str | list[str] = []
-    ignore_attribute: str | list[str] = []
+    row_id_attribute: str | list[str] | None = None
+    ignore_attribute: str | list[str] | None = None
 
     @property
     def ignored(self) -> set[str]:
         entries = (self.row_id_attribute, self.ignore_attribute)
         texts = [
-            text for entry in entries for text in ([entry] if isinstance(entry, str) else entry)
+            text
+            for entry in entries
+            for text in ([entry] if isinstance(entry, str) else entry or ())
         ]
         return {name.strip(' "') for text in texts for name in (text, *text.split(","))}
 
@@ -49,14 +51,15 @@ def load_openml(number: int, path: Path, settings: Settings) -> Table:
     address = f"{settings.openml_url.rstrip('/')}/api/v1/json/data/{number}"
     try:
         download(address, path, check, settings, _FIELD)
-        about = _Reply.model_validate_json(_content(path, settings)).data_set_description
+        reply = _Reply.model_validate_json(bytes(unpacked_bytes(path, settings)))
     except RefusedError as error:  # 412 is OpenML's answer for an unknown or private dataset
         raise InputError(f"OpenML has no public dataset {number}: {error}", _FIELD) from None
     except ValidationError:
         raise UnavailableError(f"OpenML's description of {number} is not valid.", _FIELD) from None
 
+    about = reply.data_set_description
     download(about.url, path, check, settings, _FIELD)
-    checksum = hashlib.md5(_content(path, settings), usedforsecurity=False).hexdigest()
+    checksum = hashlib.md5(unpacked_bytes(path, settings), usedforsecurity=False).hexdigest()
     if about.md5_checksum not in (None, checksum):
         raise UnavailableError(f"OpenML's file for {number} fails its checksum. Try again.", _FIELD)
 
@@ -70,11 +73,6 @@ def load_openml(number: int, path: Path, settings: Settings) -> Table:
         message = f"OpenML lists dataset {number} as {about.status}, so it may have faults."
         cells.warnings.append(Notice(code="openml_inactive", message=message))
     return table_from_cells(cells, options)
-
-
-def _content(path: Path, settings: Settings) -> bytes:
-    with path.open("rb") as file:
-        return bytes(unpack(file, settings))
 
 
 def _is_openml(url: str, base: str) -> bool:

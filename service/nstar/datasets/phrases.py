@@ -1,6 +1,7 @@
 """Users' names and values, as they appear in messages."""
 
 from collections.abc import Iterable
+from typing import SupportsInt
 
 _LONGEST = 60
 
@@ -18,5 +19,5 @@ def joined(phrases: list[str], most: int = 8) -> str:
     return shown if len(phrases) <= most else f"{shown} and {len(phrases) - most:,} more"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"

@@ -225,8 +225,9 @@ class _Sheet:
         for one in self._with(""):
             is_model = re.search("(?i)model|learner|classifier|algorithm|method", one.heading)
             curves, pairs = set(one.cells), set(zip(one.cells, size.cells, strict=True))
-            is_crossed = len(pairs) >= 0.75 * len(curves) * len(set(size.cells))
-            if 1 < len(curves) <= len(pairs) / 2 and (is_model or is_crossed):
+            sizes = len(set(size.cells))
+            is_crossed = len(pairs) >= len(curves) * max(2, 0.75 * sizes)
+            if len(curves) > 1 and (is_crossed or (is_model and len(pairs) > sizes)):
                 raise InputError(
                     f"The sheet holds several curves: {one.name} has {listed(sorted(curves))}. "
                     "Send one curve, or head that column `run` if these are runs of one.",

@@ -10,8 +10,8 @@ import mmap
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,6 +49,7 @@ _DAMAGE = (
     ValueError,
     KeyError,
     RuntimeError,
+    csv.Error,
     zlib.error,
     lzma.LZMAError,
     zipfile.BadZipFile,
@@ -66,17 +67,27 @@ def read_cells(
 ) -> Cells:
     """With `verbatim`, numbers in delimited text stay as they were written."""
     check_bytes(path.stat().st_size, settings)
-    with path.open("rb") as file:
-        try:
-            return _parse(unpack(file, settings), options, settings, verbatim)
-        except (InputError, MemoryError):
-            raise
-        except _DAMAGE as error:
-            raise InputError(
-                f"{quoted(filename) if filename else 'The file'} cannot be read; it may be "
-                f"damaged, cut short or protected by a password ({str(error)[:200]}).",
-                "file",
-            ) from error
+    with path.open("rb") as file, _refusing_damage(filename):
+        return _parse(_unpack(file, settings), options, settings, verbatim)
+
+
+def unpacked_bytes(path: Path, settings: Settings) -> Data:
+    with path.open("rb") as file, _refusing_damage(""):
+        return _unpack(file, settings)
+
+
+@contextmanager
+def _refusing_damage(filename: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{quoted(filename) if filename else 'The file'} cannot be read; it may be "
+            f"damaged, cut short or protected by a password ({str(error)[:200]}).",
+            "file",
+        ) from error
 
 
 def _parse(data: Data, options: ReadOptions, settings: Settings, verbatim: bool) -> Cells:
@@ -121,7 +132,7 @@ def _is_plain(start: bytes) -> bool:
     return not (is_other or _CONTROL.search(start) or re.search(rb"\r[^\n]", start))
 
 
-def unpack(file: IO[bytes], settings: Settings) -> Data:
+def _unpack(file: IO[bytes], settings: Settings) -> Data:
     start = file.read(8)
     file.seek(0)
     for signature, opener in _COMPRESSED.items():

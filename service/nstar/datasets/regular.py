@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,9 @@ from nstar.datasets.cells import Data
 from nstar.datasets.limits import check_shape
 from nstar.settings import Settings
 
-_BLOCK = 2**20
+_PIECE_BYTES = 2**21
+_PIECE_BYTES_PER_COLUMN = 2**12  # enough rows to pay for a chunk in every column
+_MOST_THREADS = 8
 _INTEGERS = re.compile(r"(?: *-?\d{1,15} *\n|\n)*+")
 _DECIMALS = re.compile(r"(?: *-?(?:\d+\.\d*|\.\d+|\d{1,15})(?:[eE][-+]?\d+)? *\n|\n)*+")
 _SURE_POINT = re.compile(r"\.(?!\d{3}\b)|\b0\.|\d{4}\.")  # one that cannot group thousands
@@ -34,39 +38,48 @@ def regular_columns(
     data: Data, start: int, delimiter: str, types: list[pa.DataType], settings: Settings
 ) -> list[pa.ChunkedArray] | None:
     """The columns from byte `start` on, or None if the text is not regular."""
-    body = pa.py_buffer(data)[start:]
-    codes = np.frombuffer(body, np.uint8)
-    blocks = (codes[i : i + _BLOCK] for i in range(0, len(codes), _BLOCK))
-    lines = sum(np.count_nonzero(block == ord("\n")) for block in blocks) + (data[-1:] != b"\n")
-    if data.find(b'"', start) < 0:
-        check_shape(lines, len(types), settings)
-
+    pieces = _pieces(data, start, max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * len(types)))
     for attempt in (types, [pa.string()] * len(types)):
+        pool = ThreadPoolExecutor(min(settings.cores, _MOST_THREADS))
+        tables, rows = [], 0
         try:
-            table = _parse(body, delimiter, attempt, lines, settings)
+            for table in pool.map(partial(_parse, delimiter, attempt), pieces):
+                tables.append(table)
+                rows += table.num_rows
+                check_shape(rows, len(types), settings)
+            return list(pa.concat_tables(tables).columns)
         except pa.ArrowInvalid as error:
             if "conversion error" not in str(error):
-                return None
-        else:  # Arrow lets an open quote swallow the lines after it.
-            return table.columns if table.num_rows == lines else None
+                break
+        finally:
+            pool.shutdown(cancel_futures=True)
     return None
 
 
-def _parse(
-    body: pa.Buffer, delimiter: str, types: list[pa.DataType], lines: int, settings: Settings
-) -> pa.Table:
+def _pieces(data: Data, start: int, size: int) -> list[pa.Buffer]:
+    whole, pieces = pa.py_buffer(data), []
+    while start < len(data):
+        end = data.find(b"\n", start + size) + 1 or len(data)
+        pieces.append(whole[start:end])
+        start = end
+    return pieces
+
+
+def _parse(delimiter: str, types: list[pa.DataType], piece: pa.Buffer) -> pa.Table:
     columns = {str(j): kind for j, kind in enumerate(types)}
-    arguments = (
-        pa.BufferReader(body),
-        # A block holds enough rows to pay for a chunk in every column.
-        csv.ReadOptions(column_names=list(columns), block_size=max(_BLOCK, 2**12 * len(types))),
+    table = csv.read_csv(
+        pa.BufferReader(piece),
+        csv.ReadOptions(
+            column_names=list(columns), use_threads=False, block_size=min(len(piece), 2**30)
+        ),
         csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=columns, null_values=[""]),
+        csv.ConvertOptions(column_types=columns, null_values=[""], check_utf8=False),
     )
-    if lines > settings.max_rows:  # quoted cells may span lines, so count rows and keep none
-        rows = 0
-        for batch in csv.open_csv(*arguments):
-            rows += batch.num_rows
-            check_shape(rows, len(types), settings)
-        raise pa.ArrowInvalid("rows span lines")
-    return csv.read_csv(*arguments)
+    # One check of the whole piece is quicker than one for each cell.
+    pa.scalar(memoryview(piece), pa.large_binary()).cast(pa.large_string())
+    # Arrow lets an open quote swallow line ends.
+    is_end = np.frombuffer(piece, np.uint8) == ord("\n")
+    last = table.columns[-1][-1].as_py()
+    if table.num_rows != np.count_nonzero(is_end[:-1]) + 1 or "\n" in str(last):
+        raise pa.ArrowInvalid("a row spans lines")
+    return table

@@ -1,5 +1,7 @@
 """Whether the columns that a job names can play their parts. Needs the summary alone."""
 
+from collections.abc import Sequence
+
 from nstar.datasets.names import find_name
 from nstar.datasets.phrases import quoted
 from nstar.errors import InputError
@@ -22,12 +24,9 @@ def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
     exclude = [find_name(name, columns, "exclude") for name in roles.exclude]
     keep = [find_name(name, columns, "keep") for name in roles.keep]
 
-    for field, names in {
-        "group": [group],
-        "time": [time],
-        "exclude": exclude,
-        "keep": keep,
-    }.items():
+    others: dict[str, Sequence[str | None]]
+    others = {"group": [group], "time": [time], "exclude": exclude, "keep": keep}
+    for field, names in others.items():
         if label in names:
             raise InputError(f"{quoted(label)} is the label, so it cannot be in `{field}`.", field)
     if both := set(keep).intersection(exclude):

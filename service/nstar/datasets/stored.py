@@ -26,7 +26,7 @@ def content_hash(table: Table) -> str:
         else:
             values = column.to_numpy()
             gaps = np.isnan(values)  # NaN has many bit patterns
-            digest.update(np.packbits(gaps))
+            digest.update(np.packbits(gaps).data)
             digest.update(values[~gaps].view(np.int64))
     return digest.hexdigest()
 

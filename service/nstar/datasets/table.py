@@ -13,6 +13,7 @@ from nstar.datasets import missing
 from nstar.datasets.cells import Cells, as_text
 from nstar.datasets.columns import ColumnReader, Typed
 from nstar.datasets.names import tidy
+from nstar.datasets.numbers import PROBE
 from nstar.datasets.phrases import listed
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
@@ -125,11 +126,14 @@ def _describe(name: str, column: Typed, markers: list[str]) -> Column:
         absent = values.isna() | values.isin(markers) if markers else values.isna()
         gaps, distinct = np.count_nonzero(absent), len(values.categories) - len(markers)
     else:
-        gaps = np.count_nonzero(np.isnan(values))
-        present = np.sort(values)[: len(values) - gaps]
-        different = present[np.append(True, present[1:] != present[:-1])[: len(present)]]
-        distinct = len(different)
-        whole = column.type == "numeric" and bool((different == np.floor(different)).all())
+        ordered = np.sort(values)  # gaps go last
+        end = np.searchsorted(ordered, ordered[-1]) if np.isnan(ordered[-1]) else None
+        present = ordered[:end]
+        gaps = len(values) - len(present)
+        distinct = np.count_nonzero(present[1:] != present[:-1]) + bool(len(present))
+        whole = column.type == "numeric" and all(
+            (part == np.floor(part)).all() for part in (present[:PROBE], present)
+        )
     return Column(
         name=name, type=column.type, missing=gaps, distinct=distinct, whole=whole, markers=markers
     )

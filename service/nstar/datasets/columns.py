@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from nstar.arrays import Floats, Ints
 from nstar.datasets import missing
-from nstar.datasets.cells import NO_TEXT, Cells, Flags, as_text, matches
+from nstar.datasets.categories import categorical, distinct_texts, tidied
+from nstar.datasets.cells import NO_TEXT, Cells, Flags, matches
 from nstar.datasets.dates import DATE_TYPE, look_like_dates, parse_dates
 from nstar.datasets.names import find_name, tidy, unique_names
 from nstar.datasets.numbers import (
@@ -34,7 +35,6 @@ _MOSTLY = 0.9
 _FEW = 10
 _TYPE_OF = {"number": "numeric", "date": "datetime"}
 _SAMPLE_ROWS = 200
-_UNTIDY = r"[^ -~]|^ | $|  "
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 
@@ -43,40 +43,6 @@ class Typed:
     type: ColumnType
     values: Any  # floats, dates, or a Categorical for nominal and text
     gaps: Collection[str] = ()  # the words that stood for a missing number or date
-
-
-def categorical(texts: pa.Array, codes: Ints) -> pd.Categorical:
-    """Categories in code-point order. `texts` may repeat or be null; code -1 is missing."""
-    categories = texts.drop_null().unique().sort()
-    places = np.append(pc.index_in(texts, categories).fill_null(-1).to_numpy(), -1)
-    places = places.astype(np.min_scalar_type(-len(categories) - 1))
-    index = pd.Index(pd.array(categories.cast(pa.large_string()), "str"))
-    return pd.Categorical.from_codes(places.take(codes), index, validate=False)
-
-
-def distinct_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
-    """The different cells of a column as text, and each row's place among them or -1."""
-    if not pa.types.is_dictionary(column.type):
-        if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-            column = pa.chunked_array([[as_text(cell) for cell in column.to_pylist()]], pa.string())
-        column = column.dictionary_encode()
-    elif column.num_chunks > 1:
-        column = column.unify_dictionaries()
-    if not column.num_chunks:
-        return pa.array([], pa.large_string()), np.empty(0, np.int32)
-    texts = column.chunk(0).dictionary
-    if not (pa.types.is_string(texts.type) or pa.types.is_large_string(texts.type)):
-        texts = pa.array([as_text(value) for value in texts.to_pylist()], pa.string())
-    codes = pa.chunked_array([chunk.indices for chunk in column.chunks])
-    return texts, codes.cast(pa.int32()).fill_null(-1).to_numpy()
-
-
-def _tidied(texts: pa.Array) -> pa.Array:
-    untidy = matches(texts, _UNTIDY)
-    if not untidy.any():
-        return texts
-    mended = pa.array(map(tidy, texts.filter(untidy).to_pylist()), texts.type)
-    return pc.replace_with_mask(texts, pa.array(untidy), mended)
 
 
 def _among(texts: Any, words: Iterable[str]) -> Any:
@@ -120,7 +86,7 @@ class ColumnReader:
             return Typed("datetime", column.to_numpy().astype(DATE_TYPE))
 
         texts, codes = distinct_texts(column)
-        texts = _tidied(texts)
+        texts = tidied(texts)
         if kind not in ("nominal", "text") and (typed := self._measured(name, kind, texts, codes)):
             return typed
         texts = pc.if_else(_among(texts, self.always_missing), NO_TEXT, texts)
@@ -268,7 +234,7 @@ class ColumnReader:
             c[:_SAMPLE_ROWS].cast(pa.string()) for c in self.cells.columns if is_written(c.type)
         ]
         chunks = [chunk for sample in samples for chunk in sample.chunks]
-        return shown_marks(_tidied(pa.chunked_array(chunks, pa.string()).combine_chunks()))
+        return shown_marks(tidied(pa.chunked_array(chunks, pa.string()).combine_chunks()))
 
     def _settle_mark(self, name: str, texts: pa.Array, mark: str, example: str) -> str:
         """The decimal mark of a column in which every mark has three digits after it."""

@@ -20,7 +20,7 @@ from nstar.settings import Settings
 
 _SEP_LINE = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?sep=([\t!#-~])"?[,;\t]*(?=\r?\n))?', re.IGNORECASE)
 # Tab-separated text often has no quoting, so a cell may merely begin with a quotation.
-_BARE_QUOTES = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+"[^\t\r\n]+')
+_BARE_QUOTES = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+" *[^\s][^\t\r\n]*')
 _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
 
@@ -62,13 +62,18 @@ class Delimited:
         self._start = starts[self._header.body]
         self._first_rows = [row for row in head[self._header.body :] if row]
         self._width = len(self._header.headings) or _usual_width(self._first_rows)[0]
-        # Arrow takes a quote after a space for an ordinary character.
-        self._is_padded = f'{self._delimiter} "'.encode() in data[: starts[-1]]
+        # Arrow misreads a quote after a space, and one that encloses part of a cell.
+        text = data[start : starts[-1]].decode()
+        self._suits_arrow = not (
+            self._delimiter == " "
+            or f'{self._delimiter} "' in text
+            or (self._delimiter == "\t" and any(map(_BARE_QUOTES.search, text.split("\n"))))
+        )
 
     def read_quickly(self) -> Cells | None:
         """With plain numbers parsed already, or None if the file is not regular."""
         widths = set(map(len, self._first_rows))
-        if self._is_padded or self._delimiter == " " or widths != {self._width}:
+        if not self._suits_arrow or widths != {self._width}:
             return None
         types = [
             likely_type(cells, self._delimiter) for cells in zip(*self._first_rows, strict=True)
@@ -109,10 +114,10 @@ class Delimited:
         after_quote = re.compile(rf'" +(?={re.escape(self._delimiter)}|\r?$)')
         if self._delimiter == " ":
             lines = (line.strip() + "\n" for line in lines)
-        elif self._delimiter == "\t":
-            lines = (_BARE_QUOTES.sub(_in_quotes, line) if '"' in line else line for line in lines)
         else:
             lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
+        if self._delimiter == "\t":
+            lines = (_BARE_QUOTES.sub(_in_quotes, line) if '"' in line else line for line in lines)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         try:
             for row in reader:

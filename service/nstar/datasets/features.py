@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from nstar.arrays import Floats, Ints
+from nstar.arrays import Floats
+from nstar.datasets.categories import category_codes
 from nstar.schemas.tables import Column
 
 _MOST_TEXT_CELLS = 2**25
@@ -14,13 +15,6 @@ _MOST_TEXT_CELLS = 2**25
 def text_width(rows: int, is_alone: bool) -> int:
     """Features for one column of text: few beside other columns, which they would drown."""
     return max(16, min(512 if is_alone else 64, _MOST_TEXT_CELLS // rows))
-
-
-def category_codes(values: pd.Categorical, markers: list[str]) -> Ints:
-    """Codes from 0 for the categories that are not `markers`, and -1 for a missing cell."""
-    if not markers:
-        return np.asarray(values.codes)
-    return np.asarray(values.remove_categories(markers).codes)
 
 
 def count_features(column: Column, words: int) -> int:

@@ -28,12 +28,9 @@ class _Description(BaseModel):
 
     @property
     def ignored(self) -> set[str]:
-        entries = (self.row_id_attribute, self.ignore_attribute)
-        texts = [
-            text
-            for entry in entries
-            for text in ([entry] if isinstance(entry, str) else entry or ())
-        ]
+        texts = []
+        for entry in (self.row_id_attribute, self.ignore_attribute):
+            texts += [entry] if isinstance(entry, str) else entry or []
         return {name.strip(' "') for text in texts for name in (text, *text.split(","))}
 
 

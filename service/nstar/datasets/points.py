@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 from nstar.arrays import Floats
 from nstar.datasets import missing
 from nstar.datasets.cells import Cells
-from nstar.datasets.columns import distinct_texts
-from nstar.datasets.header import VALUE
-from nstar.datasets.headings import Meaning, Metric, meaning_of, metric_of, says_percent
-from nstar.datasets.names import find_name, tidy, unique_names
+from nstar.datasets.headings import Meaning, Metric, metric_of, says_percent
+from nstar.datasets.names import find_name, unique_names
 from nstar.datasets.numbers import parse_numbers, shown_marks
 from nstar.datasets.phrases import counted, listed, quoted
 from nstar.datasets.reading import read_cells
+from nstar.datasets.series import Series, read_series
 from nstar.errors import InputError, TooLargeError
 from nstar.schemas.base import Notice
 from nstar.schemas.points import MAX_POINTS, Point, Points
@@ -29,19 +27,6 @@ _MOST_CELLS = 20 * MAX_POINTS
 _SCORE_ARRAYS = re.compile(rb'\s*(\[\s*\[|\{.*"test_scores"\s*:\s*\[\s*\[)', re.DOTALL)
 _MULTIPLES = {"k": "e3", "K": "e3", "M": "e6"}
 _DIGITS = 12  # hides the rounding of 1 − accuracy
-
-
-@dataclass
-class _Series:
-    """A column of the sheet, or a row if the sizes run across."""
-
-    heading: str
-    cells: list[str]  # empty for a missing cell
-    meaning: Meaning
-
-    @property
-    def name(self) -> str:
-        return quoted(self.heading) if self.heading else "a column with no heading"
 
 
 def read_points(path: Path, filename: str, options: ReadOptions, settings: Settings) -> PointSheet:
@@ -77,64 +62,13 @@ def _from_score_arrays(data: bytes) -> list[Point]:
     ]
 
 
-def _series(cells: Cells, gaps: frozenset[str]) -> list[_Series]:
-    units = cells.units or [""] * len(cells.headings)
-    grid = []
-    for heading, unit, column in zip(cells.headings, units, cells.columns, strict=True):
-        texts, codes = distinct_texts(column)
-        values = [*(tidy(text or "") for text in texts.to_pylist()), ""]
-        heading = tidy(f"{heading} %" if says_percent(unit) else heading)
-        grid.append([heading, *("" if values[code] in gaps else values[code] for code in codes)])
-    if not grid or len(grid[0]) < 2:
-        raise InputError("The sheet has no points.", "file")
-
-    has_headings = any(column[0] for column in grid)
-    rows = [list(row) for row in zip(*grid, strict=True)][0 if has_headings else 1 :]
-    if _sizes_run_across(rows):
-        grid = [["", *row] for row in rows] if VALUE.fullmatch(rows[0][0]) else rows
-        grid[0] = ["n", *map(_without_n, grid[0][1:])]
-    series = [_Series(column[0], column[1:], meaning_of(column[0])) for column in grid]
-
-    for one in list(series):
-        if any("±" in cell for cell in one.cells):
-            pairs = [cell.partition("±") for cell in one.cells]
-            # In 20 ± 2% the one sign serves both numbers.
-            one.cells = [m.strip(" %") + "%" * ("%" in m + sd) for m, _, sd in pairs]
-            spreads = [sd.strip(" %") + "%" * ("%" in m + sd) if sd else "" for m, _, sd in pairs]
-            if (meaning := meaning_of(re.split("±", one.heading)[0].strip())) != "train_err":
-                series.append(_Series(one.heading, spreads, "sd"))
-            one.meaning = meaning
-    return [one for one in series if any(one.cells)]
-
-
-def _without_n(cell: str) -> str:
-    return re.sub(r"^[nN] ?= ?", "", cell)
-
-
-def _sizes_run_across(rows: list[list[str]]) -> bool:
-    corner, *across = rows[0]
-    if len(across) < 2 - bool(VALUE.fullmatch(corner)) or len(rows) < 2:
-        return False
-    if not all(VALUE.fullmatch(_without_n(cell)) for cell in across):
-        return False
-    down = [row[0] for row in rows[1:]]
-    if VALUE.fullmatch(corner):  # no headings either way
-        return all(map(_is_rate, down)) and not any(map(_is_rate, rows[0]))
-    has_sizes_down = meaning_of(corner) == "n" and any(map(VALUE.fullmatch, down))
-    return not has_sizes_down and not any(map(_is_rate, across))
-
-
-def _is_rate(cell: str) -> bool:
-    return bool(re.search(r"%|^0?[.,]\d", cell))
-
-
 class _Sheet:
     def __init__(self, cells: Cells, options: ReadOptions) -> None:
         self.options = options
         self.is_workbook = cells.is_workbook
         self.decimal = options.decimal if cells.delimiter else None
         gaps = missing.AMONG_NUMBERS if options.missing is None else frozenset(options.missing)
-        self.series = _series(cells, gaps)
+        self.series = read_series(cells, gaps)
         self.warnings = [note for note in cells.warnings if note.code != "no_header"]
 
     def points(self) -> list[Point]:
@@ -174,14 +108,14 @@ class _Sheet:
     def _note(self, code: str, message: str) -> None:
         self.warnings.append(Notice(code=code, message=message))
 
-    def _with(self, meaning: Meaning) -> list[_Series]:
+    def _with(self, meaning: Meaning) -> list[Series]:
         return [one for one in self.series if one.meaning == meaning]
 
-    def _named(self, name: str, field: str) -> _Series:
+    def _named(self, name: str, field: str) -> Series:
         names = unique_names(one.heading for one in self.series)
         return self.series[names.index(find_name(name, names, field))]
 
-    def _size_series(self) -> _Series:
+    def _size_series(self) -> Series:
         if self.options.size_column is not None:
             found = [self._named(self.options.size_column, "size_column")]
         elif any(one.heading for one in self.series):
@@ -199,7 +133,7 @@ class _Sheet:
         found[0].meaning = "n"
         return found[0]
 
-    def _score_series(self, size: _Series) -> list[_Series]:
+    def _score_series(self, size: Series) -> list[Series]:
         if self.options.score_column is not None:
             return [self._named(self.options.score_column, "score_column")]
         runs, scores = self._with("run"), self._with("score")
@@ -221,7 +155,7 @@ class _Sheet:
             )
         return found
 
-    def _refuse_several_curves(self, size: _Series) -> None:
+    def _refuse_several_curves(self, size: Series) -> None:
         for one in self._with(""):
             is_model = re.search("(?i)model|learner|classifier|algorithm|method", one.heading)
             curves, pairs = set(one.cells), set(zip(one.cells, size.cells, strict=True))
@@ -234,7 +168,7 @@ class _Sheet:
                     "file",
                 )
 
-    def _numbers(self, one: _Series, cells: list[str], is_count: bool) -> Floats:
+    def _numbers(self, one: Series, cells: list[str], is_count: bool) -> Floats:
         def settle(mark: str, example: str) -> str:
             other = "." if mark == "," else ","
             if not is_count:
@@ -253,7 +187,7 @@ class _Sheet:
                 )
         return numbers
 
-    def _counts(self, one: _Series) -> Floats:
+    def _counts(self, one: Series) -> Floats:
         cells = [re.sub(r"(?<=\d) ?([kKM])$", lambda m: _MULTIPLES[m[1]], c) for c in one.cells]
         counts = self._numbers(one, cells, is_count=True)
         for cell, count in zip(one.cells, counts, strict=True):
@@ -265,7 +199,7 @@ class _Sheet:
                 )
         return counts
 
-    def _is_percent(self, one: _Series, beside_percent: bool | None) -> bool:
+    def _is_percent(self, one: Series, beside_percent: bool | None) -> bool:
         """The unit of the cells that carry no percent sign."""
         if self.options.unit is not None:
             return self.options.unit == "percent"
@@ -284,7 +218,7 @@ class _Sheet:
             self._note("small_percentages", f"{doubt}. If 0.2 means 20%, set `unit` to fraction.")
         return True
 
-    def _rates(self, one: _Series, is_percent: bool) -> Floats:
+    def _rates(self, one: Series, is_percent: bool) -> Floats:
         rates = self._numbers(one, one.cells, is_count=False)
         is_bare = np.array(["%" not in cell for cell in one.cells])
         rates = np.where(is_bare & is_percent, rates / 100, rates)
@@ -299,7 +233,7 @@ class _Sheet:
                 )
         return rates
 
-    def _metric(self, scores: list[_Series], sizes: Floats, rates: Floats) -> Metric:
+    def _metric(self, scores: list[Series], sizes: Floats, rates: Floats) -> Metric:
         with np.errstate(invalid="ignore"):
             if not scores[0].heading and (rates[1:] < rates[0] / 2).all(axis=1).any():
                 raise InputError(
@@ -341,7 +275,7 @@ class _Sheet:
                 extras[meaning] = np.broadcast_to(values, (runs, values.shape[1]))
         return extras
 
-    def _extra(self, one: _Series, is_percent: bool) -> Floats:
+    def _extra(self, one: Series, is_percent: bool) -> Floats:
         if one.meaning in ("n_test", "runs"):
             return self._counts(one)
         if one.meaning == "model_size":

@@ -39,11 +39,12 @@ def regular_columns(
 ) -> list[pa.ChunkedArray] | None:
     """The columns from byte `start` on, or None if the text is not regular."""
     pieces = _pieces(data, start, max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * len(types)))
+    has_quotes = data.find(b'"', start) >= 0
     for attempt in (types, [pa.string()] * len(types)):
         pool = ThreadPoolExecutor(min(settings.cores, _MOST_THREADS))
         tables, rows = [], 0
         try:
-            for table in pool.map(partial(_parse, delimiter, attempt), pieces):
+            for table in pool.map(partial(_parse, delimiter, has_quotes, attempt), pieces):
                 tables.append(table)
                 rows += table.num_rows
                 check_shape(rows, len(types), settings)
@@ -65,7 +66,9 @@ def _pieces(data: Data, start: int, size: int) -> list[pa.Buffer]:
     return pieces
 
 
-def _parse(delimiter: str, types: list[pa.DataType], piece: pa.Buffer) -> pa.Table:
+def _parse(
+    delimiter: str, has_quotes: bool, types: list[pa.DataType], piece: pa.Buffer
+) -> pa.Table:
     columns = {str(j): kind for j, kind in enumerate(types)}
     table = csv.read_csv(
         pa.BufferReader(piece),
@@ -76,10 +79,10 @@ def _parse(delimiter: str, types: list[pa.DataType], piece: pa.Buffer) -> pa.Tab
         csv.ConvertOptions(column_types=columns, null_values=[""], check_utf8=False),
     )
     # One check of the whole piece is quicker than one for each cell.
-    pa.scalar(memoryview(piece), pa.large_binary()).cast(pa.large_string())
-    # Arrow lets an open quote swallow line ends.
-    is_end = np.frombuffer(piece, np.uint8) == ord("\n")
-    last = table.columns[-1][-1].as_py()
-    if table.num_rows != np.count_nonzero(is_end[:-1]) + 1 or "\n" in str(last):
-        raise pa.ArrowInvalid("a row spans lines")
+    ends = pa.py_buffer(np.array([0, len(piece)], np.int64))
+    pa.LargeStringArray.from_buffers(1, ends, piece).validate(full=True)
+    if has_quotes:  # Arrow lets an open quote swallow line ends
+        lines = np.count_nonzero(np.frombuffer(piece, np.uint8)[:-1] == ord("\n")) + 1
+        if table.num_rows != lines or "\n" in str(table.columns[-1][-1].as_py()):
+            raise pa.ArrowInvalid("a row spans lines")
     return table

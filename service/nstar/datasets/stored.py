@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nstar.datasets.columns import categorical, distinct_texts
+from nstar.datasets.categories import categorical, distinct_texts
 from nstar.datasets.table import Table
 from nstar.errors import UnavailableError
 from nstar.schemas.tables import TableSummary

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nstar.datasets import missing
+from nstar.datasets.categories import category_counts
 from nstar.datasets.cells import Cells, as_text
 from nstar.datasets.columns import ColumnReader, Typed
 from nstar.datasets.names import tidy
@@ -83,11 +84,6 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
             warnings=warnings,
         ),
     )
-
-
-def category_counts(values: pd.Categorical) -> dict[str, int]:
-    counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories))
-    return dict(zip(values.categories.tolist(), counts.tolist(), strict=True))
 
 
 def _to_arrow(column: pd.Series) -> pa.ChunkedArray:

@@ -71,7 +71,7 @@ def fit_floor(n: Floats, err: Floats) -> FloorFit:
     b = float(_EXPONENTS[best])
     side = best + 1 if solve(b)[2] < 0 else best - 1
     if 0 <= side < len(_EXPONENTS) and solve(b)[2] * solve(beside := _EXPONENTS.item(side))[2] < 0:
-        b = brentq(lambda b: solve(b)[2], b, beside, xtol=1e-8)
+        b = brentq(lambda b: solve(b)[2], b, beside, xtol=1e-7)
     height, c, _ = solve(b)
     fit = FloorFit(height, b, c, n_last)
     falls = ty[best] - t[best] * y > 1e-13 * t[best] * y

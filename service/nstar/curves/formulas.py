@@ -163,6 +163,8 @@ class Fits:
         return self.power if name == "power" else self._straightened(name)
 
     def power_of_first(self, points: int) -> Line:
+        if points == len(self.log_n):
+            return self.power.line
         return self._regressions.line(_LOG_N, _LOG_ERR, points)
 
     def _straightened(self, name: str) -> Straightened:

@@ -1,5 +1,6 @@
 """What could come of an order: the same costs, worked out on each of the forecast's curves."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from nstar.arrays import Floats
 from nstar.planning.optimum import Optimum, Problem
 from nstar.planning.prices import Band
 
-_SHARES = np.linspace(0, 1, 48)
+_RESOLUTION = 0.1  # in ln n: the range of n* is wide, and each size is costed on every curve
 
 
 class Risk(NamedTuple):
@@ -29,7 +30,11 @@ def _sample(band: Band, owned: int, n_star: int, step: int) -> Floats:
     """Orders across a band that raise the size in even ratios, leaving out those far below n*."""
     last = owned + band.last
     first = min(max(owned + band.first, n_star / 32), last)
-    return np.rint((first * (last / first) ** _SHARES - owned) / step) * step
+    span = math.log(last / first)
+    gaps = max(math.ceil(span / _RESOLUTION), 16)
+    sizes = first * np.exp(np.arange(gaps + 1.0) * (span / gaps))
+    orders: Floats = np.rint((sizes - owned) / step) * step
+    return np.minimum(orders, band.last)
 
 
 def assess(problem: Problem, optimum: Optimum, level: float) -> Risk:

@@ -10,6 +10,7 @@ import numpy as np
 from nstar.examples import Examples
 from nstar.learners.interface import TRAIN_ERROR_ROWS
 from nstar.learners.preparation import category_limit
+from nstar.learners.trees.encoding import FEW_CODES
 from nstar.schemas.learners import LearnerSpec
 
 
@@ -22,14 +23,18 @@ def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, n_tes
     columns = len(examples.n_values)
     width = int(np.clip(examples.n_values, 1, min(category_limit(examples), n)).sum())
     preparing = 1e-3 + 1e-8 * (n + scored) * width
+    numeric = int(np.count_nonzero(examples.n_values == 0))
+    many_valued = int(np.count_nonzero(examples.n_values > FEW_CODES))
+    single_tree = 2e-5 + 1e-8 * scored + 1e-9 * n * depth * (4 * numeric + 2 * many_valued)
 
     match spec.name:
         case "c45":
-            return 2e-5 + 3e-9 * n * columns * depth + 3e-8 * scored
+            return single_tree + 5e-10 * n * depth * columns
         case "information_network":
-            return 2e-5 + 2e-9 * n * columns * depth + 3e-8 * scored
+            return single_tree + 3e-10 * n * depth * columns
         case "fast_forest":
-            tree = 2e-9 * n * math.sqrt(columns) * depth + 2e-9 * scored * depth
+            depth += float(np.minimum(examples.n_values, n).mean()) / 4  # values peel off singly
+            tree = 1e-6 + 2.5e-9 * n * math.sqrt(columns) * depth + 1e-9 * scored * depth
             return 1e-4 + spec.params.n_estimators * tree
         case "decision_tree":
             return preparing + 1e-8 * n * width * depth
@@ -47,7 +52,7 @@ def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, n_tes
         case "naive_bayes":
             return preparing + 1e-3 + 3e-9 * scored * width * classes
         case "svm":
-            return preparing + 5e-10 * n * (n + scored) * (width + 20)
+            return preparing + 2e-10 * n * (n + scored) * (width + 20)
         case "mlp":
             layers = np.hstack([width, spec.params.hidden_layer_sizes, outputs])
             weights = int(layers[:-1] @ layers[1:])

@@ -93,13 +93,13 @@ class _TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
         features = as_features(self._frame(X, reset=False), self.categories_)
-        codes = np.empty(features.T.shape, np.int32)
+        codes = np.empty(features.shape, np.int32)
         for i, cells in enumerate(features.T):
             known = cells
             if self.categories_[i] is None:
                 ranks = self._numbers[i].searchsorted(cells, self._closed_side)
                 known = np.clip(ranks - (self._closed_side == "right"), 0, self._n_codes[i] - 1)
-            codes[i] = np.where(np.isnan(cells), self._n_codes[i], known)
+            codes[:, i] = np.where(np.isnan(cells), self._n_codes[i], known)
         return probabilities(self.tree_, codes, self._n_codes)
 
     def predict(self, X: Any) -> Array:
@@ -120,7 +120,7 @@ class _TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         columns = () if self.categorical_features is None else self.categorical_features
         declared = set()
         for column in columns:
-            index = index_of.get(column) if isinstance(column, str) else column
+            index = index_of.get(column, -1) if isinstance(column, str) else column
             if isinstance(index, bool | np.bool_) or index not in range(frame.shape[1]):
                 detail = f"categorical_features has {column!r}, which is no column's name or index"
                 raise InputError(detail, "categorical_features")

@@ -22,16 +22,31 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from nstar.arrays import Floats, Ints
+from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.interface import TRAIN_ERROR_ROWS, Fits
 from nstar.learners.naive_bayes import MixedNaiveBayes
 from nstar.learners.preparation import Preparation
 from nstar.schemas.learners import LearnerSpec
 
+BINNED_ROWS = 200_000  # the most rows from which scikit-learn's boosting finds its bins
+
+
+class Boosting(HistGradientBoostingClassifier):  # type: ignore[misc]
+    """Ignores a column that may have no value in the rows it bins, on which scikit-learn fails."""
+
+    def fit(self, X: Floats, y: Ints) -> Any:
+        bins_all = len(X) <= BINNED_ROWS and not self.early_stopping
+        needed = 1 if bins_all else 20 * math.ceil(len(X) / BINNED_ROWS)
+        missing = np.isnan(X).sum(axis=0)
+        empty = (missing > 0) & (len(X) - missing < needed)
+        return super().fit(np.where(empty, 0.0, X) if empty.any() else X, y)
+
+
 MODELS = {
     "decision_tree": DecisionTreeClassifier,
     "random_forest": RandomForestClassifier,
-    "gradient_boosting": HistGradientBoostingClassifier,
+    "gradient_boosting": Boosting,
     "logistic_regression": LogisticRegression,
     "knn": KNeighborsClassifier,
     "naive_bayes": MixedNaiveBayes,
@@ -134,7 +149,11 @@ class NamedLearner(_ModelLearner):
         with sklearn.config_context(skip_parameter_validation=True), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)
             warnings.simplefilter("ignore", RuntimeWarning)
-            return super().fit_prefixes(train, sizes, test, loss, seed)
+            try:
+                return super().fit_prefixes(train, sizes, test, loss, seed)
+            except ValueError as error:  # such as weights that diverge
+                detail = f"{self._name} cannot be fitted with these parameters: {error}"
+                raise InputError(detail, "learners") from error
 
     def _inputs(self, train: Ints) -> Callable[[Ints], Floats]:
         return self._preparation.fit(train)

@@ -2,27 +2,30 @@
 
 from statistics import NormalDist
 
+import numpy as np
+
 from nstar.arrays import Ints
 from nstar.learners.trees.c45_growth import find_thresholds, grow
 from nstar.learners.trees.c45_pruning import Pruning, prune
 from nstar.learners.trees.compiling import Array, kernel, step
-from nstar.learners.trees.encoding import Encoded, Sample, take_sample
+from nstar.learners.trees.encoding import FEW_CODES, Encoded, Sample, take_sample
 from nstar.learners.trees.tree import Scoring, Tree, score
 from nstar.schemas.learners import C45Params
 
-MOST_TABULATED_CODES = 64
+LARGE_TABLE_ROWS = 10_000  # from here on, tabulating pays for numeric columns with more codes
 
 
 def fit_c45(
     encoded: Encoded, params: C45Params, train: Ints, sizes: Ints, scoring: Scoring
 ) -> Tree:
     """Fit and score a tree for each size. Returns the last."""
-    sample = take_sample(encoded, train, encoded.n_codes <= MOST_TABULATED_CODES)
+    roomy = ~encoded.nominal & (len(encoded.labels) >= LARGE_TABLE_ROWS)
+    sample = take_sample(encoded, train, encoded.n_codes <= FEW_CODES * (1 + roomy))
     pruning = Pruning(
         params.confidence,
         NormalDist().inv_cdf(1 - params.confidence),
         params.subtree_raising,
-        (sample.codes < sample.n_codes[:, None]).all(axis=0),
+        np.asarray((sample.codes < sample.n_codes).all(axis=1)),
     )
     min_leaf = float(params.min_samples_leaf)
     return _fit_prefixes(encoded, sample, sizes, scoring, min_leaf, params.prune, pruning)

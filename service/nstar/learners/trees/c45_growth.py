@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Floats
-from nstar.learners.trees.c45_branches import Branch, cases_of, divide, whole_branch
+from nstar.learners.trees.c45_branches import BY_VALUE, Branch, cases_of, divide, whole_branch
 from nstar.learners.trees.c45_splits import choose_column, new_workspace
 from nstar.learners.trees.cases import (
     NEGLIGIBLE,
@@ -16,7 +16,7 @@ from nstar.learners.trees.cases import (
     weigh_classes,
 )
 from nstar.learners.trees.compiling import Array, loop, step
-from nstar.learners.trees.encoding import ROW_MASK, Encoded, Sample, keep_first_rows
+from nstar.learners.trees.encoding import CODE_SHIFT, ROW_MASK, Encoded, Sample, keep_first_rows
 from nstar.learners.trees.tree import NODE, with_room
 
 USEFUL_ERRORS = 1e-3  # a subtree must save more training errors than this
@@ -36,9 +36,16 @@ def find_thresholds(encoded: Encoded, sample: Sample) -> Thresholds:
     first_rows = np.empty(len(encoded.values), np.uint32)
     fill(first_rows, n)
     for column in range(len(sample.n_codes)):
-        for row in range(-1 if sample.nominal[column] else n - 1, -1, -1):
-            if sample.codes[column, row] < sample.n_codes[column]:
-                first_rows[encoded.value_starts[column] + sample.codes[column, row]] = row
+        if sample.nominal[column]:
+            continue
+        own = first_rows[encoded.value_starts[column] : encoded.value_starts[column + 1]]
+        for i in range(n - 1, -1, -1):
+            code, row = sample.codes[i, column], i
+            if not sample.tabulated[column]:  # in order of code, which is kinder to the cache
+                entry = sample.lists[sample.place[column], i]
+                code, row = entry >> CODE_SHIFT, entry & ROW_MASK
+            if code < len(own):
+                own[code] = row
     return Thresholds(encoded.values, encoded.value_starts, first_rows)
 
 
@@ -134,7 +141,7 @@ def grow(sample: Sample, thresholds: Thresholds, n: int, min_leaf: float) -> tup
         keep_first_rows(sample.lists[j], n, lists[j])
     nodes, class_weights = np.zeros(64, NODE), np.zeros((64, sample.n_classes))
     n_nodes = 1
-    pending = [(whole_branch(np.int64(0), first_cases(n)), lists, 0)]
+    pending = [(whole_branch(0, first_cases(n)), lists, 0)]
     while pending:
         branch, lists, start = pending.pop()
         node, cases = branch.node, cases_of(branch)
@@ -150,10 +157,10 @@ def grow(sample: Sample, thresholds: Thresholds, n: int, min_leaf: float) -> tup
         if column < 0:
             continue
 
-        nominal, cut = sample.nominal[column], 0
+        nominal, cut = sample.nominal[column], BY_VALUE
         if not nominal:
             cut = _cut_between(thresholds, column, work.below[column], work.above[column], n)
-        starts, weights = divide(sample, cases, column, cut)
+        starts, weights = divide(cases, sample.codes[:, column], sample.n_codes[column], cut)
         if len(lists):
             _divide_lists(lists, start, cases, starts, branch_of_row, spare)
         known = total_and_errors(weights)[0]

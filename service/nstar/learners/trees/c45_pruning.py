@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Floats
-from nstar.learners.trees.c45_branches import Branch, cases_of, divide, whole_branch
+from nstar.learners.trees.c45_branches import BY_VALUE, Branch, cases_of, divide, whole_branch
 from nstar.learners.trees.cases import (
     CASE,
     NEGLIGIBLE,
@@ -58,6 +58,12 @@ def _bound_on_errors(class_weights: Floats, pruning: Pruning) -> float:
 
 
 @loop
+def _cut_at(sample: Sample, nodes: Array, node: int) -> int:
+    nominal = sample.nominal[nodes[node].column]
+    return BY_VALUE if nominal else int(nodes[nodes[node].first_child].high)
+
+
+@loop
 def _child_on(sample: Sample, nodes: Array, node: int, branch: int) -> int:
     if sample.nominal[nodes[node].column]:
         return child_for(nodes, node, branch)
@@ -76,7 +82,7 @@ def _errors_if_raised(
 ) -> float:
     """The bound on errors if the child `top` took all the node's cases."""
     k = sample.n_classes
-    codes, low, high = sample.codes[nodes[node].column], nodes[top].low, nodes[top].high
+    codes, low, high = sample.codes[:, nodes[node].column], nodes[top].low, nodes[top].high
     sent, n_sent = np.empty(len(cases), CASE), 0
     for i in range(len(cases)):
         row = cases[i].row
@@ -96,7 +102,8 @@ def _errors_if_raised(
             errors += _bound_on_errors(class_weights, pruning)
             continue
         first, column = nodes[node].first_child, nodes[node].column
-        starts, weights = divide(sample, cases, column, nodes[first].high)
+        cut = _cut_at(sample, nodes, node)
+        starts, weights = divide(cases, sample.codes[:, column], sample.n_codes[column], cut)
         any_unknown = starts[-2] < len(cases)
         for child in range(first, first + nodes[node].n_children):
             b = nodes[child].low if sample.nominal[column] else child - first
@@ -138,7 +145,7 @@ def prune(sample: Sample, nodes: Array, n: int, pruning: Pruning) -> tuple[Array
     tallies = np.zeros((n_nodes, 2 * k))  # class weights of all cases, then of the complete rows
     for node in range(n_nodes):
         nodes[node].errors = UNSETTLED
-    pending = [(whole_branch(np.int64(0), first_cases(n)), False)]
+    pending = [(whole_branch(0, first_cases(n)), False)]
     while pending:
         branch, children_pruned = pending.pop()
         node, cases = branch.node, cases_of(branch)
@@ -174,7 +181,10 @@ def prune(sample: Sample, nodes: Array, n: int, pruning: Pruning) -> tuple[Array
         if not here.n_children:
             here.errors = _bound_on_errors(tally[:k], pruning)
             continue
-        starts, weights = divide(sample, cases, here.column, nodes[here.first_child].high)
+        cut = _cut_at(sample, nodes, node)
+        starts, weights = divide(
+            cases, sample.codes[:, here.column], sample.n_codes[here.column], cut
+        )
         known, n_taken = 0.0, 0
         for b in range(len(weights)):
             known, n_taken = known + weights[b], n_taken + (weights[b] > 0)

@@ -52,7 +52,7 @@ class Workspace(NamedTuple):
 
 @step
 def new_workspace(sample: Sample) -> Workspace:
-    k, (columns, rows) = sample.n_classes, sample.codes.shape
+    k, (rows, columns) = sample.n_classes, sample.codes.shape
     return Workspace(
         new_table(sample),
         np.empty(k),
@@ -136,7 +136,7 @@ def _tabulated_cut(
 def _whole_cut(
     work: Workspace, k: int, entries: Array, least: float, of_whole: Floats
 ) -> Candidate:
-    """Where every weight is 1, moving a case across the cut takes four look-ups and no logarithm."""
+    """Where every weight is 1, moving a case across the cut takes look-ups and no logarithm."""
     left, right, one = work.whole_left, work.whole_right, np.uint64(1)
     n, side = len(entries), math.ceil(least)
     class_term = 0.0
@@ -158,6 +158,27 @@ def _whole_cut(
             best, bar, at = entropy, entropy - ROUNDING * n, i + 1
     below, above = entries[at - 1] >> CODE_SHIFT, entries[at] >> CODE_SHIFT
     return Candidate(best, of_whole[at] + of_whole[n - at], n_cuts, below, above)
+
+
+@loop
+def _inside_one_class(work: Workspace, entries: Array, i: int, room: float) -> bool:
+    """Whether the values on both sides of the cut after entry i hold one and the same class.
+
+    Such a cut is never the best (Fayyad and Irani 1992), if there is `room` for the next one.
+    """
+    c = work.class_of_row[entries[i] & ROW_MASK]
+    for j in range(i + 1, len(entries)):
+        if (entries[j] ^ entries[i + 1]) > ROW_MASK:
+            break
+        room -= work.weight_of_row[entries[j] & ROW_MASK]
+        if work.class_of_row[entries[j] & ROW_MASK] != c or room < NEGLIGIBLE:
+            return False
+    for j in range(i - 1, -1, -1):
+        if (entries[j] ^ entries[i]) > ROW_MASK:
+            break
+        if work.class_of_row[entries[j] & ROW_MASK] != c:
+            return False
+    return True
 
 
 @loop
@@ -184,6 +205,8 @@ def _fractional_cut(
         is_cut = ((entries[i] ^ entries[i + 1]) > ROW_MASK) & (left >= least) & (right >= least)
         n_cuts += is_cut
         if is_cut & ((squares * known - left * left) * known >= to_beat * left * right):
+            if n_cuts > 1 and _inside_one_class(work, entries, i, right - least):
+                continue
             entropy = _entropy_of_cut(work, k, left, known, of_whole)
             if entropy < best - ROUNDING * known:
                 best, best_left, at = entropy, left, i + 1

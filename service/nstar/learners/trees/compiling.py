@@ -34,5 +34,5 @@ def step(function: Function) -> Function:
 
 
 def loop(function: Function) -> Function:
-    """For a step that makes no array. It is spared the counting of references to its arguments."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+    """For a step that makes no array. It is inlined, and counts no references to its arguments."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)

@@ -16,10 +16,11 @@ from nstar.learners.trees.compiling import Array, loop
 # An entry of a sorted list is code << CODE_SHIFT | row, so that entries sort by code.
 CODE_SHIFT = 32
 ROW_MASK = 2**CODE_SHIFT - 1
+FEW_CODES = 64
 
 
 class Encoded(NamedTuple):
-    codes: Array  # (columns, rows), int32
+    codes: Array  # (rows, columns), int32
     n_codes: Array  # (columns,)
     nominal: Array  # (columns,), bool
     values: Floats  # the distinct values of each numeric column in turn, ascending
@@ -38,7 +39,7 @@ class Sample(NamedTuple):
     other is listed: its rows are kept sorted by code.
     """
 
-    codes: Array  # (columns, rows)
+    codes: Array  # (rows, columns)
     n_codes: Array
     nominal: Array
     labels: Array
@@ -56,20 +57,24 @@ def encode(examples: Examples) -> Encoded:
     codes = np.empty((n_columns, n_rows), np.int32)
     n_codes = examples.n_values.astype(np.int64)
     nominal = n_codes > 0
-    values = [np.empty(0)]
+    values = np.empty(n_rows * np.count_nonzero(~nominal))  # what is never written takes no memory
+    starts = np.zeros(n_columns + 1, np.int64)
     for column, cells in enumerate(examples.features.T):
+        distinct = np.empty(0)
         if nominal[column]:
             codes[column] = np.nan_to_num(cells, nan=n_codes[column])
         else:
-            distinct, codes[column] = np.unique(cells, return_inverse=True)  # NaN comes last
-            values.append(distinct[~np.isnan(distinct)])
-            n_codes[column] = len(values[-1])
+            distinct, codes[column] = np.unique(cells, return_inverse=True)
+            distinct = distinct[:-1] if np.isnan(distinct[-1]) else distinct
+            n_codes[column] = len(distinct)
+        starts[column + 1] = starts[column] + len(distinct)
+        values[starts[column] : starts[column + 1]] = distinct
     return Encoded(
-        codes,
+        np.ascontiguousarray(codes.T),
         n_codes,
         nominal,
-        np.concatenate(values),
-        np.concatenate([[0], np.cumsum(np.where(nominal, 0, n_codes))]),
+        values[: starts[-1]],
+        starts,
         examples.labels.astype(np.uint32),
         len(examples.classes),
     )
@@ -77,19 +82,22 @@ def encode(examples: Examples) -> Encoded:
 
 def sorted_lists(codes: Array) -> Array:
     """For each column of `codes`, its entries in order."""
-    lists = codes.astype(np.int64)
+    lists = codes.T.astype(np.int64, order="C")
     lists <<= CODE_SHIFT
-    lists |= np.arange(codes.shape[1])
+    lists |= np.arange(len(codes))
     lists.sort(axis=1)
     return lists
 
 
+def _columns(codes: Array, wanted: Array) -> Array:
+    return codes if wanted.all() else codes.compress(wanted, axis=1)
+
+
 def take_sample(encoded: Encoded, train: Ints, tabulated: Array) -> Sample:
-    codes = encoded.codes.take(train, axis=1)
+    codes = encoded.codes.take(train, axis=0)
     widths = np.where(tabulated, encoded.n_codes + 1, 0)
     place = np.where(tabulated, np.cumsum(widths) - widths, np.cumsum(~tabulated) - 1)
-    slots = codes[tabulated].T.astype(np.uint32, order="C")
-    slots += place[tabulated].astype(np.uint32)
+    slots = _columns(codes, tabulated) + place[tabulated].astype(np.int32)
     counts = np.arange(len(train) + 1.0)
     return Sample(
         codes,
@@ -99,9 +107,9 @@ def take_sample(encoded: Encoded, train: Ints, tabulated: Array) -> Sample:
         encoded.n_classes,
         tabulated,
         place,
-        slots,
+        slots.view(np.uint32),
         int(widths.sum()),
-        sorted_lists(codes[~tabulated]),
+        sorted_lists(_columns(codes, ~tabulated)),
         counts * np.log2(np.maximum(counts, 1)),
     )
 

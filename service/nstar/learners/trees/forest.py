@@ -9,10 +9,10 @@ them takes is not grown. Each node has a random stream of its own, so that chang
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from nstar.arrays import Floats, Ints
 from nstar.learners.trees.cases import copy, fill
@@ -27,6 +27,8 @@ from nstar.learners.trees.encoding import (
 )
 from nstar.learners.trees.tree import Scoring, decide
 from nstar.schemas.learners import FastForestParams
+
+trailing_zeros: Any = numbers.trailing_zeros  # one machine instruction
 
 MOST_BINS = 64 * 64  # a word of bits for each of 64 words of bits
 UNSEEN = MOST_BINS  # the bin of a nominal value that no training row has
@@ -78,8 +80,8 @@ def fit_forest(
         params.min_samples_leaf,
         seed % 2**63,
     )
-    train_lists = sorted_lists(encoded.codes.take(train, axis=1))
-    scored_lists = sorted_lists(encoded.codes.take(scoring.rows, axis=1))
+    train_lists = sorted_lists(encoded.codes.take(train, axis=0))
+    scored_lists = sorted_lists(encoded.codes.take(scoring.rows, axis=0))
     _fit_prefixes(encoded, encoded.labels[train], train_lists, scored_lists, sizes, scoring, growth)
 
 
@@ -293,7 +295,7 @@ def _partition(items: Array, bin_of_row: Array, low: int, high: int, spare: Arra
         item = items[i]
         items[np.uint64(n_left)] = spare[np.uint64(i - n_left)] = item
         b = bin_of_row[np.uint64(item >> CODE_SHIFT)]
-        n_left += np.uint64(b - low) <= np.uint64(high - low)
+        n_left += (low <= b) & (b <= high)
     copy(spare[: len(items) - n_left], items[n_left:])
     return n_left
 

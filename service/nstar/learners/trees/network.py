@@ -30,6 +30,7 @@ from nstar.learners.trees.cases import (
 from nstar.learners.trees.compiling import Array, kernel, loop, step
 from nstar.learners.trees.encoding import (
     CODE_SHIFT,
+    FEW_CODES,
     ROW_MASK,
     Encoded,
     Sample,
@@ -40,7 +41,6 @@ from nstar.learners.trees.encoding import (
 from nstar.learners.trees.tree import NODE, Scoring, Tree, score, with_room
 from nstar.schemas.learners import InformationNetworkParams
 
-MOST_TABULATED_CODES = 64
 EXACT_DEGREES = 2048
 BITS_PER_G = 1 / (2 * math.log(2))  # the statistic G is twice the entropy removed, in nats
 
@@ -53,6 +53,8 @@ STATE = np.dtype(
         ("term", np.float64),  # the entropy removed, less the part that n and n_left give
         ("bar", np.float64),
         ("gain", np.float64),
+        ("best_gain", np.float64),  # the gain at the best cut, once a later entry has changed it
+        ("moved", np.int64),  # the node's last entry to cross the cut
     ],
     align=True,
 )
@@ -84,7 +86,7 @@ def fit_network(
     encoded: Encoded, params: InformationNetworkParams, train: Ints, sizes: Ints, scoring: Scoring
 ) -> Tree:
     """Fit and score a network for each size. Returns the last."""
-    tabulated = encoded.nominal & (encoded.n_codes <= MOST_TABULATED_CODES)
+    tabulated = encoded.nominal & (encoded.n_codes <= FEW_CODES)
     sample = take_sample(encoded, train, tabulated)
     return _fit_prefixes(encoded, sample, sizes, scoring, _significance(params.alpha))
 
@@ -118,7 +120,7 @@ def _score_tabulated(
     scores: Floats,
     marks: Array,
 ) -> None:
-    """Add one node's gains to the scores of the tabulated columns, and mark those that it gains by."""
+    """Add one node's gains to the tabulated columns' scores, and mark those that it gains by."""
     entropy, k = _entropy_and_classes(class_weights, sample.xlogx)
     if entropy <= significance.bars[1]:
         return
@@ -174,6 +176,8 @@ def _best_cut(
     sample: Sample, layer: Layer, entries: Array, significance: Significance, marks: Array
 ) -> tuple[float, int]:
     """The largest sum of gains from one threshold, and how many entries lie below it, or 0."""
+    if not len(entries) or (entries[0] ^ entries[-1]) <= ROW_MASK:
+        return 0.0, 0
     states, left, right, of_whole = layer.states, layer.left, layer.right, sample.xlogx
     one, n_touched = np.uint64(1), 0
     for i in range(len(entries)):
@@ -189,7 +193,7 @@ def _best_cut(
         for c in range(sample.n_classes):
             k += right[touched[t], c] > 0
             class_term += of_whole[right[touched[t], c]]
-        state.n_left, state.gain = 0, 0.0
+        state.n_left, state.gain, state.moved = 0, 0.0, -1
         state.term, state.bar = of_whole[state.n], _bar(significance, k - 1)
         hopeful |= state.term - class_term > state.bar
 
@@ -197,7 +201,7 @@ def _best_cut(
     to_beat = significance.bars[1] / 2  # below any gain, and above any rounding in the total
     for i in range(len(entries) - 1 if hopeful else 0):
         row = entries[i] & ROW_MASK
-        z, c = layer.node_of_row[row], np.uint64(sample.labels[row])
+        z, c = layer.node_of_row[row], sample.labels[row]
         state, on_left, on_right = states[z], left[z, c], right[z, c]
         left[z, c], right[z, c] = on_left + one, on_right - one
         n_left = state.n_left + one
@@ -208,26 +212,17 @@ def _best_cut(
         removed = term - (of_whole[n_left] + of_whole[state.n - n_left])
         gain = removed * (removed > state.bar)
         total += gain - state.gain
-        state.n_left, state.term, state.gain = n_left, term, gain
+        state.best_gain = state.gain if state.moved < at else state.best_gain
+        state.n_left, state.term, state.gain, state.moved = n_left, term, gain, i
         if ((entries[i] ^ entries[i + 1]) > ROW_MASK) & (total > to_beat):
             best, to_beat, at = total, total + ROUNDING * len(entries), i + 1
 
-    if at:  # move the cut back to the best place, to see which nodes gain there
-        for i in range(at, len(entries) - 1):
-            row = entries[i] & ROW_MASK
-            left[layer.node_of_row[row], sample.labels[row]] -= 1
-            right[layer.node_of_row[row], sample.labels[row]] += 1
     for t in range(len(touched)):
         z = touched[t]
-        n_left, removed = 0, of_whole[states[z].n]
-        for c in range(sample.n_classes):
-            n_left += left[z, c]
-            removed += of_whole[left[z, c]] + of_whole[right[z, c]]
-            removed -= of_whole[left[z, c] + right[z, c]]
-            left[z, c] = right[z, c] = 0
-        removed -= of_whole[n_left] + of_whole[states[z].n - n_left]
-        marks[z] |= at > 0 and removed > states[z].bar
+        marks[z] |= at > 0 and (states[z].gain if states[z].moved < at else states[z].best_gain) > 0
         states[z].n = 0
+        for c in range(sample.n_classes):
+            left[z, c] = right[z, c] = 0
     return best, at
 
 
@@ -386,7 +381,7 @@ def _grow(sample: Sample, n: int, significance: Significance) -> Tree:
                 for i in range(len(cases)):
                     in_layer[cases[i].row] = False
                 continue
-            starts = _divide(cases, sample.codes[column], lows)
+            starts = _divide(cases, sample.codes[:, column], lows)
             node.column, node.first_child = column, n_nodes
             for b in range(len(starts) - 1):
                 if starts[b] < starts[b + 1]:

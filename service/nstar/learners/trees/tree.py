@@ -43,6 +43,13 @@ class Scoring(NamedTuple):
     model_size: Floats
 
 
+class Scratch(NamedTuple):
+    pending: Array  # a stack of the nodes that a row has yet to go down from
+    shares: Floats  # and how much of the row reaches each
+    mix: Floats  # (classes,)
+    decisions: Array  # (nodes,), −1 until a row needs it
+
+
 @step
 def with_room(nodes: Array, weights: Floats, needed: int) -> tuple[Array, Floats]:
     """The same nodes and their weights, in arrays that hold at least `needed`. The rest is zero."""
@@ -86,19 +93,23 @@ def child_for(nodes: Array, node: int, code: int) -> int:
 def _descend(nodes: Array, node: int, codes: Array, row: int) -> int:
     """The node where the row stops: a leaf, or one with no branch for its code."""
     while nodes[node].n_children:
-        child = child_for(nodes, node, codes[np.uint64(nodes[node].column), np.uint64(row)])
+        child = child_for(nodes, node, codes[np.uint64(row), np.uint64(nodes[node].column)])
         if child < 0:
             break
         node = child
     return node
 
 
+@step
+def _new_scratch(tree: Tree) -> Scratch:
+    n, k = tree.class_weights.shape
+    return Scratch(np.empty(n, np.int64), np.empty(n), np.empty(k), np.empty(n, np.int64))
+
+
 @loop
-def _mix(
-    tree: Tree, codes: Array, n_codes: Array, row: int, pending: Array, shares: Floats, mix: Floats
-) -> None:
-    """Write the row's class probabilities to `mix`. `pending` and `shares` are a stack."""
-    nodes = tree.nodes
+def _mix(tree: Tree, codes: Array, n_codes: Array, row: int, scratch: Scratch, mix: Floats) -> None:
+    """Write the row's class probabilities to `mix`."""
+    nodes, pending, shares = tree.nodes, scratch.pending, scratch.shares
     fill(mix, 0.0)
     pending[0], shares[0], height = 0, 1.0, 1
     while height:
@@ -106,7 +117,7 @@ def _mix(
         node = _descend(nodes, pending[height], codes, row)
         share = shares[height] / nodes[node].weight
         column, n_children = nodes[node].column, nodes[node].n_children
-        if n_children and tree.spreads_missing and codes[column, row] == n_codes[column]:
+        if n_children and tree.spreads_missing and codes[row, column] == n_codes[column]:
             for child in range(nodes[node].first_child, nodes[node].first_child + n_children):
                 pending[height], shares[height] = child, share * nodes[child].weight
                 height += 1
@@ -117,10 +128,10 @@ def _mix(
 
 @kernel
 def probabilities(tree: Tree, codes: Array, n_codes: Array) -> Floats:
-    mixes = np.empty((codes.shape[1], tree.class_weights.shape[1]))
-    pending, shares = np.empty(len(tree.nodes), np.int64), np.empty(len(tree.nodes))
+    mixes = np.empty((len(codes), tree.class_weights.shape[1]))
+    scratch = _new_scratch(tree)
     for row in range(len(mixes)):
-        _mix(tree, codes, n_codes, row, pending, shares, mixes[row])
+        _mix(tree, codes, n_codes, row, scratch, mixes[row])
     return mixes
 
 
@@ -133,33 +144,33 @@ def likeliest(mixes: Floats) -> Array:
     return classes
 
 
+@loop
+def _predict(
+    tree: Tree, encoded: Encoded, rows: Ints, loss: Floats, scratch: Scratch, predictions: Ints
+) -> None:
+    nodes, decisions = tree.nodes, scratch.decisions
+    fill(decisions, -1)
+    for i in range(len(rows)):
+        node = _descend(nodes, 0, encoded.codes, rows[i])
+        if nodes[node].n_children and tree.spreads_missing:
+            _mix(tree, encoded.codes, encoded.n_codes, rows[i], scratch, scratch.mix)
+            predictions[i] = decide(scratch.mix, loss)
+        else:
+            if decisions[node] < 0:
+                decisions[node] = decide(tree.class_weights[node], loss)
+            predictions[i] = decisions[node]
+
+
 @step
 def score(tree: Tree, encoded: Encoded, n: int, scoring: Scoring, fit: int) -> None:
     """Record the results of the tree that was grown from the first n training rows."""
-    nodes, rows = tree.nodes, scoring.rows
-    pending, shares = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-    mix, decisions = np.empty(encoded.n_classes), np.empty(len(nodes), np.int64)
-    n_test = scoring.predictions.shape[1]
-    n_seen = min(n, len(rows) - n_test)
-    root = np.int64(0)
+    scratch, n_test = _new_scratch(tree), scoring.predictions.shape[1]
+    test, seen = scoring.rows[:n_test], scoring.rows[n_test : n_test + n]
+    _predict(tree, encoded, test, scoring.loss, scratch, scoring.predictions[fit])
+    on_seen = np.empty(len(seen), np.int32)
+    _predict(tree, encoded, seen, scoring.loss[:0], scratch, on_seen)
     wrong = 0
-    for start, end, loss in (
-        (root, n_test, scoring.loss),
-        (n_test, n_test + n_seen, scoring.loss[:0]),
-    ):
-        fill(decisions, -1)
-        for i in range(start, end):
-            node = _descend(nodes, root, encoded.codes, rows[i])
-            if nodes[node].n_children and tree.spreads_missing:
-                _mix(tree, encoded.codes, encoded.n_codes, rows[i], pending, shares, mix)
-                predicted = decide(mix, loss)
-            else:
-                if decisions[node] < 0:
-                    decisions[node] = decide(tree.class_weights[node], loss)
-                predicted = decisions[node]
-            if i < n_test:
-                scoring.predictions[fit, i] = predicted
-            else:
-                wrong += predicted != encoded.labels[rows[i]]
-    scoring.train_err[fit] = wrong / n_seen
+    for i in range(len(seen)):
+        wrong += on_seen[i] != encoded.labels[seen[i]]
+    scoring.train_err[fit] = wrong / len(seen)
     scoring.model_size[fit] = tree.size

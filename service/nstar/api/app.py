@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from nstar.api import datasets, jobs, operations
+from nstar.api import datasets, jobs, operations, pages, reports
 from nstar.api.gate import Gate
 from nstar.api.metrics import Metrics
 from nstar.api.problems import problem_for
@@ -61,7 +61,7 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
         exception_handlers={HTTPException: _as_problem, RequestValidationError: _as_problem},
     )
     add_questions(app.router)
-    for routes in (datasets, jobs, operations):
+    for routes in (jobs, datasets, reports, operations, pages):
         app.include_router(routes.router)
     app.add_middleware(Gate, settings=settings, metrics=metrics)
     return app

@@ -22,7 +22,8 @@ def parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="run the API and the page")
     serve.add_argument("--host", default="127.0.0.1", help="beyond loopback, set NSTAR_API_KEYS")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000")
-    commands.add_parser("worker", help="run a Celery worker on NSTAR_BROKER_URL")
+    worker = commands.add_parser("worker", help="run a Celery worker on NSTAR_BROKER_URL")
+    worker.add_argument("--check", action="store_true", help="only test the broker and database")
     return top
 
 
@@ -52,7 +53,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     if arguments.command == "serve":
         return services.serve(arguments.host, arguments.port)
-    return services.worker()
+    return services.worker(arguments.check)
 
 
 def _is_bad_input(error: NstarError) -> bool:

@@ -4,7 +4,7 @@ import gc
 
 import structlog
 
-from nstar.errors import InputError
+from nstar.errors import InputError, UnavailableError
 from nstar.jobs.children import preload
 from nstar.logs import configure_logging
 from nstar.settings import Settings, load_settings
@@ -26,18 +26,30 @@ def serve(host: str, port: int) -> int:
     return 0
 
 
-def worker() -> int:
+def worker(check_only: bool) -> int:
     settings = load_settings()
     if settings.broker_url is None:
         raise InputError(
             "A worker needs NSTAR_BROKER_URL, such as redis://127.0.0.1:6379/0. "
             "Without a broker, `nstar serve` runs jobs itself."
         )
+    if check_only:
+        return _check_connections(settings)
     configure_logging()
     preload("nstar.jobs.chunk")
     from nstar_workers.celery_worker import run_worker
 
     return run_worker(settings)
+
+
+def _check_connections(settings: Settings) -> int:
+    from nstar.jobs.broker import Broker, celery_app
+    from nstar.jobs.store import Store
+
+    Store(settings).close()
+    if not Broker(celery_app(settings)).is_ready():
+        raise UnavailableError("The broker is not answering.")
+    return 0
 
 
 def _run_api(settings: Settings, host: str, port: int) -> None:

@@ -171,6 +171,13 @@ def test_ranges_versions_and_mixed_units_are_categories(read):
     assert types(table) == ["nominal"] * 4
 
 
+def test_numbers_declared_as_dates_are_read_as_dates(read):
+    table = read(
+        "a,b\n45322.5,20240131\n45323,20240201\n", types={"a": "datetime", "b": "datetime"}
+    )
+    assert table.summary.preview[0] == ["2024-01-31T12:00", "2024-01-31"]
+
+
 def test_infinite_numbers_count_as_missing(read):
     table = read("x,y\n1,a\n-inf,b\n")
     assert (table.summary.columns[0].missing, codes(table.summary)) == (1, ["infinite_values"])

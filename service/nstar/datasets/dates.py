@@ -16,6 +16,7 @@ from nstar.errors import InputError
 Dates = NDArray[np.datetime64]
 DATE_TYPE = "datetime64[us]"
 
+_SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "s")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(,?[ T]\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)?)?$"
 _YEAR_LAST = rf"(\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d){_TIME}"
@@ -41,6 +42,9 @@ def parse_dates(texts: pa.Array, order: str | None, name: str) -> Dates:
     if (year_last := _matches(texts, _YEAR_LAST)).any():
         some = texts.filter(year_last)
         dates[year_last] = _parse(some, day_first=_is_day_first(some, order, name))
+    if (serial := _matches(texts, r"\d{5}(\.\d+)?$")).any():
+        seconds = np.round(texts.filter(serial).cast(pa.float64()).to_numpy() * 86_400)
+        dates[serial] = _SPREADSHEET_EPOCH + seconds.astype("timedelta64[s]")
     return dates
 
 

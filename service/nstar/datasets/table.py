@@ -120,13 +120,13 @@ def _describe(name: str, column: Typed, markers: list[str]) -> Column:
     values, whole = column.values, False
     if isinstance(values, pd.Categorical):
         absent = values.isna() | values.isin(markers) if markers else values.isna()
-        gaps, distinct = np.count_nonzero(absent), len(values.categories) - len(markers)
+        gaps, distinct = int(absent.sum()), len(values.categories) - len(markers)
     else:
         ordered = np.sort(values)  # gaps go last
         end = np.searchsorted(ordered, ordered[-1]) if np.isnan(ordered[-1]) else None
         present = ordered[:end]
         gaps = len(values) - len(present)
-        distinct = np.count_nonzero(present[1:] != present[:-1]) + bool(len(present))
+        distinct = int(np.count_nonzero(present[1:] != present[:-1])) + bool(len(present))
         whole = column.type == "numeric" and all(
             (part == np.floor(part)).all() for part in (present[:PROBE], present)
         )

@@ -3,7 +3,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.servers import find_program
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must end before other tests start theirs

@@ -101,6 +101,7 @@ def test_pasted_points_are_owned_and_redrawn_as_costs_change(visit, api, http):
     paste(page, SHEET)
     expect(page.locator("#lead")).to_contain_text("Enter your three costs")
     expect(page.get_by_label("already have")).to_have_value("1,600")
+    expect(page.locator("main > :visible").first).to_have_id("answer")
     enter_costs(page)
     expect_answer(page, advice(http, points=POINTS, owned=1600))
 

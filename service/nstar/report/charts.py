@@ -85,7 +85,7 @@ def learning_chart(case: Case) -> Chart:
         layers += draw.upright(buying, "n*", draw.GREEN, "left")
     x = draw.size_axis(sizes[0], sizes[-1])
     spec = draw.chart(caption, layers, x=x, color=draw.series(colours))
-    return Chart(title="How the error falls with more data", caption=caption, spec=spec)
+    return Chart(title="What more data does to the error", caption=caption, spec=spec)
 
 
 def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
@@ -133,6 +133,8 @@ def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
         "More examples cost more to buy, and leave fewer errors to pay for. "
         f"n* is the size with the least total{allowed}."
     )
+    if round_up(1) > 1:
+        caption += " The lines join the orders that the price list allows."
     if not case.curve.falls:
         caption = "The measured error does not fall, so no saving from more data is counted on."
     colours = {TOTAL: draw.BLUE, ERRORS: draw.ORANGE, DATA: draw.MUTED, NEAR: draw.PALE_GREEN}
@@ -190,7 +192,7 @@ def progress_chart(curves: Sequence[CurvePoints]) -> Chart:
 
 
 def formula(curve: Curve) -> str:
-    return f"{curve.a:.3g} × n^{-curve.b + 0.0:.3g}".replace("^-", "^−")
+    return f"{curve.a:.3g}·n^{-curve.b + 0.0:.3g}".replace("^-", "^−")
 
 
 def spread(count: int, most: int) -> Ints:

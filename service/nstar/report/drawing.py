@@ -43,7 +43,6 @@ _CONFIG = {
         "labelColor": INK,
         "labelFontSize": 12,
         "symbolOpacity": 1,
-        "symbolStrokeWidth": 0,
     },
     "title": {"anchor": "start", "color": INK, "fontSize": 16, "offset": 14},
     "range": {"category": PALETTE},
@@ -113,9 +112,13 @@ def error_axis(central: Iterable[float], edges: Iterable[float] = ()) -> Spec:
     errors = list(central)
     least, most = min(errors), max(errors)
     top = min(max([most, *edges]) * 1.15, 1) or 0.01
-    axis: Spec = {"format": ".3~p", "tickCount": 6}
+    axis: Spec = {"format": ".3~p"}
     if least < 1e-6 or most < 6 * least:
-        return {"title": "Error rate", "scale": {"domain": [0, top], "clamp": True}, "axis": axis}
+        return {
+            "title": "Error rate",
+            "scale": {"domain": [0, top], "clamp": True},
+            "axis": axis | {"tickCount": 6},
+        }
     bottom = max(min([least, *edges]), least / 3) / 1.15
     return {
         "title": "Error rate (log scale)",

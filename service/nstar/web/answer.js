@@ -6,6 +6,7 @@ import { $, hideProblem, make, press, showProblem, showView, showWarnings, table
 import * as terms from "./terms.js";
 
 const NO_COSTS = "Enter your three costs to see how many examples to buy.";
+const TYPING_MS = 600; // "100,0" is wrong only if no more digits follow
 
 let asked = null; // the request behind the answer in sight
 
@@ -13,11 +14,13 @@ let asked = null; // the request behind the answer in sight
 export async function showAnswer(source, { priced = false, warnings = [] }, signal) {
   let changed = false;
   let busy = false;
+  let complaint;
 
   async function ask() {
     const body = { ...source, ...terms.read() };
     // Costs that are half retyped must not swap the advice for a bare forecast, or the job's own.
-    if (priced && !body.costs) throw new Problem("The advice needs this too.", terms.firstMissing());
+    if (priced && !body.costs)
+      throw new Problem("The advice needs this too.", terms.firstMissing());
     const briefing = await call("charts", { body, signal });
     priced ||= Boolean(body.costs);
     asked = body;
@@ -36,7 +39,11 @@ export async function showAnswer(source, { priced = false, warnings = [] }, sign
     $("#answer").ariaBusy = "true";
     while (changed && !signal.aborted) {
       changed = false;
-      await ask().catch((error) => signal.aborted || refuse(error));
+      clearTimeout(complaint);
+      await ask().catch((error) => {
+        const wait = $("#answer").hidden ? 0 : TYPING_MS;
+        complaint = setTimeout(() => signal.aborted || refuse(error), wait);
+      });
     }
     $("#answer").ariaBusy = "false";
     busy = false;

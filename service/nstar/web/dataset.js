@@ -16,7 +16,11 @@ export function showDataset(dataset) {
   const { columns, rows, preview } = dataset;
   $("#dataset-name").textContent = dataset.name;
   $("#dataset-size").textContent = `${count(rows)} rows and ${count(columns.length)} columns`;
-  for (const [role, none] of [["label", "choose one"], ["group", "no column"], ["time", "no column"]]) {
+  for (const [role, none] of [
+    ["label", "choose one"],
+    ["group", "no column"],
+    ["time", "no column"],
+  ]) {
     const options = columns.map(({ name }) => new Option(name, name));
     form.elements[role].replaceChildren(new Option(none, ""), ...options);
   }
@@ -32,8 +36,16 @@ export function showDataset(dataset) {
         KINDS[type] ?? type,
         count(distinct),
         count(missing),
-        preview.slice(0, 3).map((row) => String(row[i] ?? "–").slice(0, 40)).join(" · "),
-        make("input", { type: "checkbox", name: "exclude", value: name, ariaLabel: `Leave out ${name}` }),
+        preview
+          .slice(0, 3)
+          .map((row) => String(row[i] ?? "–").slice(0, 40))
+          .join(" · "),
+        make("input", {
+          type: "checkbox",
+          name: "exclude",
+          value: name,
+          ariaLabel: `Leave out ${name}`,
+        }),
       ]),
     }),
   );

@@ -21,7 +21,9 @@ export async function watch(job, signal) {
   if (job.status === "succeeded") return job;
   $("#running-chart").replaceChildren();
   $("#cancel").onclick = ({ target }) =>
-    press(target, "The job was not canceled", () => call(`${jobPath(job.id)}/cancel`, { method: "POST" }));
+    press(target, "The job was not canceled", () =>
+      call(`${jobPath(job.id)}/cancel`, { method: "POST" }),
+    );
   showProgress(job);
   if (isOver(job)) return job;
   const { spec } = await call(`${jobPath(job.id)}/chart`, { signal });
@@ -59,7 +61,10 @@ function showProgress(job) {
 export async function listJobs(cursor = null) {
   const page = await call(`jobs?limit=${PAGE}${cursor === null ? "" : `&cursor=${cursor}`}`);
   const items = page.items.map((job) => {
-    const when = new Date(job.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const when = new Date(job.created_at).toLocaleString([], {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
     const note = make("span", {}, `${when} · ${job.status}`);
     return make("li", {}, make("a", { href: `#job=${job.id}` }, jobTitle(job), note));
   });

@@ -27,7 +27,8 @@ function leave() {
 
 // What was typed is remembered for each address.
 const memory = () => (location.hash.startsWith("#job=") ? localStorage : sessionStorage);
-const remember = () => memory().setItem(`nstar.terms${location.hash}`, JSON.stringify(terms.typed()));
+const remember = () =>
+  memory().setItem(`nstar.terms${location.hash}`, JSON.stringify(terms.typed()));
 
 function recall() {
   const kept = JSON.parse(memory().getItem(`nstar.terms${location.hash}`));
@@ -86,7 +87,8 @@ async function readChosen() {
     table = await reading.read(signal);
     // Whoever measured at a size had at least that many examples.
     const owned = table.points?.reduce((most, { n }) => Math.max(most, n), 0);
-    if (owned) sessionStorage.setItem(SHEET, JSON.stringify({ ...table, owned, title: reading.fileName() }));
+    if (owned)
+      sessionStorage.setItem(SHEET, JSON.stringify({ ...table, owned, title: reading.fileName() }));
     // A count that was typed for the data in view before is not this data's.
     if (location.hash || !terms.typed().owned) terms.setOwned(owned);
   } catch (error) {

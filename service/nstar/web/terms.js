@@ -13,7 +13,10 @@ export const form = $("#terms");
 let madeUp = [];
 
 form.onsubmit = (event) => event.preventDefault();
-form.oninput = ({ target }) => markMadeUp(madeUp.filter((name) => name !== target.name));
+form.oninput = ({ target }) => {
+  markMadeUp(madeUp.filter((name) => name !== target.name));
+  if (target.ariaInvalid) blame(null);
+};
 
 function parse(text, name) {
   const bare = text.replace(/\p{Sc}|\s/gu, "");
@@ -46,7 +49,11 @@ function tiers() {
 /** The form as fields of a request. `costs` is there once all three are given. */
 export function read() {
   const terms = numbers(["owned", "max_n", "target_err", "confidence", "budget"]);
-  const costs = { ...numbers(COSTS), tiers: tiers(), tier_pricing: form.elements.tier_pricing.value };
+  const costs = {
+    ...numbers(COSTS),
+    tiers: tiers(),
+    tier_pricing: form.elements.tier_pricing.value,
+  };
   if (!("target_err" in terms)) delete terms.confidence;
   if (firstMissing()) delete terms.budget;
   return firstMissing() ? terms : { ...terms, costs };
@@ -64,7 +71,9 @@ export function write({ costs, budget, max_n }) {
   );
   restore({
     ...Object.fromEntries(given.map(([name, value]) => [name, count(value)])),
-    tiers: tiers.map((tier) => `${count(tier.from_quantity)}  ${count(tier.per_example)}`).join("\n"),
+    tiers: tiers
+      .map((tier) => `${count(tier.from_quantity)}  ${count(tier.per_example)}`)
+      .join("\n"),
     tier_pricing,
   });
 }

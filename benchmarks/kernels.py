@@ -6,6 +6,7 @@ Times are CPU time. The folder is the one that reference_trees.py takes.
 """
 
 import argparse
+import gc
 import multiprocessing
 import resource
 import time
@@ -36,8 +37,8 @@ GENERATED = {  # rows, columns, values in a nominal column
 PEER_SIZES = slice(4, None, 10)  # the peer is timed on every tenth size of the 99
 
 
-def spec_of(name):
-    return TypeAdapter(LearnerSpec).validate_python({"name": name})
+def spec_of(name, **params):
+    return TypeAdapter(LearnerSpec).validate_python({"name": name, "params": params})
 
 
 def generate(rows, columns, n_values=0):
@@ -79,9 +80,9 @@ def time_peer(estimator, examples, sizes):
     )[0]
 
 
-def time_learner(name, examples, sizes, repeats=1):
+def time_learner(name, examples, sizes, repeats=1, **params):
     """Seconds for one repeat, with its share of binding."""
-    seconds, learner = timed(bind, spec_of(name), examples)
+    seconds, learner = timed(bind, spec_of(name, **params), examples)
     for seed in range(repeats):
         train, test = split(examples, seed)
         seconds += timed(learner.fit_prefixes, train, sizes, test, None, seed)[0]
@@ -111,7 +112,7 @@ def trees(folder):
 def forest(folder):
     """Error and time of one fit on three quarters of the rows, averaged over splits."""
     rows = {}
-    for name in [*pd.read_csv(folder / "j48-reference.csv")["dataset"], *GENERATED]:
+    for name in [*pd.read_csv(folder / "j48-reference.csv")["dataset"], "real-valued", "wide"]:
         examples = load(folder, name)
         rows[name] = {}
         for learner_name in ("fast_forest", "random_forest"):
@@ -152,7 +153,8 @@ def scikit(folder):
 def fit_large(learner, n_rows):
     warm_up()
     examples = generate(n_rows, 20)
-    seconds = time_learner(learner, examples, np.array([len(split(examples)[0])]))
+    params = {"n_estimators": 10} if learner == "fast_forest" else {}
+    seconds = time_learner(learner, examples, np.array([len(split(examples)[0])]), **params)
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
 
@@ -182,6 +184,8 @@ def main():
     arguments = parser.parse_args()
     warm_up()
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        time_peer(DecisionTreeClassifier(), generate(100, 5), [50])  # its first call is slow
+        gc.freeze()  # or a collection of all that numba loaded lands in one timing
         benchmarks[arguments.benchmark](arguments.folder)
 
 

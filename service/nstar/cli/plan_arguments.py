@@ -41,7 +41,7 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--time", metavar="COL", help="test on the latest rows by this column")
     add("--exclude", action="append", metavar="COL", help="leave a column out; may repeat")
     add("--keep", action="append", metavar="COL", help="use a column that looks like an identifier")
-    add("--metric", help="error (default) or balanced_error")
+    add("--metric", help="error or balanced_error; a sheet's scores: error or accuracy")
     add(
         "--error-cost",
         nargs=3,
@@ -61,6 +61,8 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--missing", metavar="JSON", help='marks of a missing cell, such as ["-999"]')
     add("--date-order", help="dmy or mdy")
     add("--unit", help="of a sheet's errors: fraction or percent")
+    add("--size-column", metavar="COL", help="a sheet's column of sizes")
+    add("--score-column", metavar="COL", help="a sheet's column of errors or accuracies")
 
     add = plan.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of sentences")

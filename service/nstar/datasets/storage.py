@@ -7,14 +7,15 @@ process uses this module to delete, so pandas and Arrow load only for `put` and 
 import os
 import re
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from nstar.errors import NotFoundError
+from nstar.errors import InputError, NotFoundError, UnavailableError
 from nstar.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,7 +25,10 @@ if TYPE_CHECKING:
 class Storage:
     def __init__(self, settings: Settings) -> None:
         url = settings.storage_url or str(settings.data_dir / "datasets")
-        self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        try:
+            self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"NSTAR_STORAGE_URL cannot be used: {error}") from error
         self._is_local = isinstance(self._files, LocalFileSystem)
 
     def put(self, table: "Table") -> str:
@@ -35,24 +39,43 @@ class Storage:
         if self._is_local:
             _replace(Path(self._path(digest)), to_parquet(table))
         else:  # an object store shows an object only once it is complete
-            self._files.pipe_file(self._path(digest), to_parquet(table))
+            content = to_parquet(table)
+            with self._reaching(digest) as path:
+                self._files.pipe_file(path, content)
         return digest
 
     def get(self, digest: str) -> "Table":
         from nstar.datasets.stored import from_parquet
 
         try:
-            return from_parquet(self._files.cat_file(self._path(digest)))
+            with self._reaching(digest) as path:
+                content = self._files.cat_file(path)
         except FileNotFoundError:
             raise NotFoundError("The dataset is no longer in storage. Upload it again.") from None
+        return from_parquet(content)
+
+    def exists(self, digest: str) -> bool:
+        with self._reaching(digest) as path:
+            return bool(self._files.exists(path))
 
     def delete(self, digest: str) -> None:
         """Safe to repeat. Also removes what a killed `put` left of this table."""
-        with suppress(FileNotFoundError):
-            self._files.rm_file(self._path(digest))
+        with suppress(FileNotFoundError), self._reaching(digest) as path:
+            self._files.rm_file(path)
         if self._is_local:
             for leftover in Path(self._root).glob(f"{digest}.*.part"):
                 leftover.unlink(missing_ok=True)
+
+    @contextmanager
+    def _reaching(self, digest: str) -> Iterator[str]:
+        """Gives the path. A remote store's library has errors of its own for being unreachable."""
+        path = self._path(digest)
+        try:
+            yield path
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:
+            raise UnavailableError(f"The dataset storage is not answering: {error}") from error
 
     def _path(self, digest: str) -> str:
         if not re.fullmatch(r"[0-9a-f]{64}", digest):

@@ -24,7 +24,7 @@ class DatasetStore:
             return self.add_within(connection, owner, table)
 
     def add_within(self, connection: Connection, owner: str, table: StoredTable) -> Dataset:
-        if not self._storage._files.exists(self._storage._path(table.hash)):
+        if not self._storage.exists(table.hash):
             raise UnavailableError(
                 "An equal dataset was deleted at the same moment; send it again."
             )

@@ -139,7 +139,7 @@ class Queue:
             .returning(chunks)
         ).one()
 
-    def _start(self, connection: Connection, job: Row[Any], chunk: Row[Any]) -> Claim:
+    def _start(self, connection: Connection, job: Row[*tuple[Any, ...]], chunk: Row[Any]) -> Claim:
         if job.status == "queued":
             started = {"status": "running", "started_at": self._database.now}
             connection.execute(update(jobs).where(jobs.c.seq == job.seq).values(started))

@@ -57,7 +57,7 @@ class Webhooks:
                 .where(jobs.c.seq.in_(due))
                 .values(webhook_due=now + 3 * TIMEOUT_SECONDS)
                 .returning(
-                    jobs.c["id", "status", "spec", "finished_at", "webhook_url", "webhook_tries"]
+                    *jobs.c["id", "status", "spec", "finished_at", "webhook_url", "webhook_tries"]
                 )
             )
             return list(claimed)

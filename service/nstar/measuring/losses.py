@@ -40,7 +40,7 @@ class Loss:
         """The summed loss of each line of `predictions`."""
         truth = self._labels[rows]
         if self.is_plain:
-            return np.count_nonzero(predictions != truth, axis=1).astype(np.float64)
+            return np.asarray(np.count_nonzero(predictions != truth, axis=1), np.float64)
         losses = predictions != truth if self._costs is None else self._costs[truth, predictions]
         return np.array([np.sum(line * self._weights[truth]) for line in losses])
 

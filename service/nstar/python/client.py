@@ -19,7 +19,7 @@ from pydantic import BaseModel
 from nstar.errors import InputError, NstarError, UnavailableError
 from nstar.python.planner import Answer, FilePath, Planner, validated
 from nstar.python.progress import progress_bar
-from nstar.schemas.jobs import Dataset, Job, JobSpec, JobSummary, Page, Status
+from nstar.schemas.jobs import Dataset, Job, JobError, JobSpec, JobSummary, Page, Status
 from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import Problem
@@ -43,8 +43,8 @@ class JobFailedError(NstarError):
     """The job failed or was canceled."""
 
     def __init__(self, job: Job) -> None:
-        error = job.error
-        super().__init__(error.detail if error else "The job was canceled.", error and error.field)
+        error = job.error or JobError(detail="The job was canceled.")
+        super().__init__(error.detail, error.field)
         self.job = job
 
 

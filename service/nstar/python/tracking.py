@@ -6,7 +6,9 @@ from contextlib import nullcontext
 from importlib.util import find_spec
 
 from nstar.errors import NstarError
+from nstar.report.document import render_report
 from nstar.schemas.measurement import Result
+from nstar.schemas.reports import ReportRequest
 
 _ADVICE = ("n_star", "additional", "data_cost", "total_cost", "expected_saving", "chance_of_loss")
 
@@ -28,7 +30,7 @@ def log_to_mlflow(result: Result, *, report: str | None = None) -> str:
         figures = {"a": curve.a, "b": curve.b}
         if curve.advice is not None:
             figures |= {figure: getattr(curve.advice, figure) for figure in _ADVICE}
-        metrics += [Metric(f"{name}/err", point.err, now, point.n) for point in curve.points]
+        metrics += [Metric(f"{name}/err", point.err or 0, now, point.n) for point in curve.points]
         metrics += [Metric(f"{name}/{figure}", value, now, 0) for figure, value in figures.items()]
     parameters = provenance.specification | {
         "dataset_hash": provenance.dataset_hash,
@@ -45,4 +47,5 @@ def log_to_mlflow(result: Result, *, report: str | None = None) -> str:
 
 
 def _report_of(result: Result) -> str:
-    raise NotImplementedError
+    """The result supplies the best learner's curve, in place of the points named here."""
+    return render_report(ReportRequest(points=result.curves[0].points), result)

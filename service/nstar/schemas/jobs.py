@@ -19,7 +19,7 @@ Tag = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
 class Dataset(TableSummary):
     id: str
     name: str
-    hash: str = Field(description="Of the table's content, whatever file it came in.")
+    hash: str = Field(description="Of the table as it was understood, not of its file.")
     created_at: datetime
 
 

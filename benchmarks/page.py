@@ -1,6 +1,6 @@
 """How long the page keeps its user waiting, in headless Chromium against a service of its own.
 
-    python -m benchmarks.page [--rows 100000] [--screenshot docs/images/page.png]
+    python -m benchmarks.page [--rows 20000] [--screenshot docs/images/page.png]
 
 Each wait stands beside a peer timed in the same run: the same work asked of the API with no
 browser, or for the first load, Swagger UI from the same service.
@@ -111,7 +111,7 @@ def waits(browser, page, http, folder, sizes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rows", type=int, default=100_000, help="of the large file")
+    parser.add_argument("--rows", type=int, default=20_000, help="of the large file")
     parser.add_argument("--screenshot", help="save a picture of the example's answer, and stop")
     arguments = parser.parse_args()
     with (

@@ -126,7 +126,7 @@ def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
         "n",
         title=f"{draw.SIZES} in all",
         scale={"domain": [rows[0]["n"], rows[-1]["n"]], "nice": False, "zero": False},
-        axis={"labelExpr": draw.SHORT_NUMBER, "tickCount": 7, "tickMinStep": 1},
+        axis={"labelExpr": draw.SHORT_NUMBER, "tickCount": 5, "tickMinStep": 1},
     )
     allowed = " that your limits allow" if advice.limited_by else ""
     caption = (

@@ -74,7 +74,7 @@ def pilot(curve: Curve, end: int, rng) -> Case:
     tested = (shared * np.cos(angle) + tilt * np.sin(angle)) * np.exp(0.1 * u)
     trained = 0.6 * own * n / rows
     passes = int(rng.integers(2, 21))
-    scatter = rng.normal(size=len(n)) * rng.uniform(0.3, 0.8) * np.exp(-0.25 * u) / np.sqrt(passes)
+    scatter = rng.normal(size=len(n)) * rng.uniform(0, 0.9) * np.exp(-0.25 * u) / np.sqrt(passes)
     # In the arcsine scale, binomial noise has the same size at every error rate.
     angles = np.arcsin(np.sqrt(err)) + (tested + trained + scatter) / (2 * np.sqrt(rows))
     seen = np.round(np.sin(np.clip(angles, 0, np.pi / 2)) ** 2 * rows * passes) / (rows * passes)

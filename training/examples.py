@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from nstar.curves.learned.features import describe, level_noise
-from nstar.curves.learned.forecast import belief_in_fall
+from nstar.curves.learned.features import belief_in_fall, describe, level_noise, sampling_spread
 from nstar.curves.learned.grid import FUTURE, LAST
 from nstar.curves.learned.smoothing import condense, smooth
 from training import cases
@@ -15,11 +14,11 @@ FUTURE_U = np.concatenate([[0], FUTURE])[FUTURE_NODES - LAST]
 
 KINDS = {
     "averaged": 0.24,
-    "single": 0.26,
+    "single": 0.25,
     "irregular": 0.14,
-    "means": 0.18,
+    "means": 0.17,
     "pilot": 0.14,
-    "synthetic": 0.04,
+    "synthetic": 0.06,
 }
 
 
@@ -65,12 +64,14 @@ def _draw_case(kind, curve, rng):
 def _example(case):
     points = condense(case.points)
     smoothed = smooth(points)
+    belief = belief_in_fall(points, smoothed)
     u = np.concatenate([smoothed.nodes[PAST_NODES], FUTURE_U])
     return {
-        "features": describe(points, smoothed).astype(np.float32),
+        "features": describe(points, smoothed, belief).astype(np.float32),
         "past": smoothed.curve[PAST_NODES],
         "end": smoothed.curve[-1],
         "level_noise": level_noise(points, smoothed),
-        "belief": belief_in_fall(smoothed),
+        "belief": belief,
+        "sampling_spread": sampling_spread(points),
         "truth": case.truth(points.n[-1] * np.exp(u)),
     }

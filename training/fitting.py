@@ -16,14 +16,14 @@ from training.examples import FUTURE_NODES, FUTURE_U, PAST_NODES
 
 @dataclass(frozen=True)
 class Recipe:
-    width: int = 128
-    steps: int = 2500
-    batch: int = 384
-    learning_rate: float = 4e-3
+    members: int = 5
+    width: int = 96
+    steps: int = 1500
+    batch: int = 512
+    learning_rate: float = 8e-3
     weight_decay: float = 0.1
-    dropout: float = 0.0
-    regret_weight: float = 0.3
-    temperature: float = 0.01
+    regret_weight: float = 0.6
+    temperature: float = 0.003
     scale_power: float = 0.5
 
 
@@ -47,14 +47,17 @@ _TAIL_Z = _tensor(-ndtri(_TAILS.numpy()))
 
 
 def predict(outputs, batch):
-    """The centre's log odds (cases, nodes), and the spreads (rows, cases, nodes)."""
-    shift, positive = outputs[:, :1], softplus(outputs[:, 1:])
-    falls, rises, spreads = positive.split([len(RAMPS), len(RAMPS), SPREAD_ROWS * len(SHAPES)], 1)
-    belief = batch["belief"][:, None]
-    shift = shift * batch["level_noise"][:, None] * torch.where(shift < 0, belief, 1)
+    """The centre's log odds (cases, nodes), and each row of spreads in the same shape."""
+    counts = [1, 1, len(RAMPS), len(RAMPS), SPREAD_ROWS * len(SHAPES)]
+    up, down, falls, rises, spreads = softplus(outputs).split(counts, 1)
+    belief, shift = batch["belief"][:, None], (up - down) * batch["level_noise"][:, None]
     future = batch["end"][:, None] + shift + ((1 - belief) * rises - belief * falls) @ _RAMPS
+    centre = torch.cat([batch["past"] + (1 - belief) * shift, future], 1)
     spreads = spreads.reshape(len(outputs), SPREAD_ROWS, -1).transpose(0, 1) @ _SHAPES
-    return torch.cat([batch["past"], future], 1), spreads
+    below, below_tail, above, above_tail, drift = spreads
+    shrinking = ((centre[:, NOW, None] - centre).detach().clamp(max=0) / 2).exp()
+    least_below, least_above = LEAST_SPREAD + batch["sampling_spread"].T[..., None] * shrinking
+    return centre, (below + least_below, below_tail, above + least_above, above_tail, drift)
 
 
 def _errors(centre, spread):
@@ -63,8 +66,8 @@ def _errors(centre, spread):
 
 def _pinball(centre, spreads, truth):
     below, below_tail, above, above_tail, _ = spreads
-    low = _errors(centre, -_TAIL_Z * (below + LEAST_SPREAD + below_tail * _TAIL_Z)) - truth
-    high = truth - _errors(centre, _TAIL_Z * (above + LEAST_SPREAD + above_tail * _TAIL_Z))
+    low = _errors(centre, -_TAIL_Z * (below + below_tail * _TAIL_Z)) - truth
+    high = truth - _errors(centre, _TAIL_Z * (above + above_tail * _TAIL_Z))
     tails = low.relu() + high.relu() - _TAILS * (low + high)
     return (torch.sigmoid(centre) - truth).abs() + (_TAIL_WEIGHTS * tails).sum(0)
 
@@ -72,8 +75,8 @@ def _pinball(centre, spreads, truth):
 def _gain_score(centre, spreads, truth):
     """The ranked probability score of the fall from the last measured size, from two paths."""
     centre, truth = centre[:, NOW::2].detach(), truth[:, NOW::2]
-    below, below_tail, above, above_tail = spreads[:4, :, NOW::2].detach()
-    drift = spreads[4, :, NOW::2]
+    below, below_tail, above, above_tail = (rows[:, NOW::2].detach() for rows in spreads[:4])
+    drift = spreads[4][:, NOW::2]
     now, later = torch.randn(2, 2, len(centre), 1)
     z = (now + drift * later) / (1 + drift * drift).sqrt()
     err = _errors(centre, z * torch.where(z < 0, below - below_tail * z, above + above_tail * z))
@@ -91,7 +94,8 @@ def _regret(centre, truth, known, temperature):
     ratios = 2 * 75 ** ((torch.arange(3)[:, None, None] + torch.rand(3, len(err), 1)) / 3)
     cost, true_cost = data_cost + ratios * err, data_cost + ratios * truth
     scale = temperature * cost.detach().amin(2, keepdim=True).sqrt()
-    choice = torch.softmax((-cost / scale - (-cost / scale).amax(2, True)).clamp(min=-30), 2)
+    excess = (cost - cost.detach().amin(2, keepdim=True)) / scale
+    choice = torch.softmax(-excess.clamp(max=30), 2)  # the clamp avoids slow subnormal numbers
     return ((choice * true_cost).sum(2) / true_cost.amin(2) - 1).mean()
 
 
@@ -99,7 +103,7 @@ def loss(outputs, batch, recipe):
     centre, spreads = predict(outputs, batch)
     known, truth = batch["truth"].isfinite(), batch["truth"].nan_to_num()
     # Between absolute error, which ignores accurate models, and relative error, which they swamp.
-    scale = (0.25 / (torch.sigmoid(batch["end"]) + 0.02))[:, None] ** recipe.scale_power
+    scale = (0.25 / (torch.sigmoid(batch["end"]) + 0.01))[:, None] ** recipe.scale_power
     weights = known * scale * _NODE_WEIGHTS
     accuracy = (_pinball(centre, spreads, truth) * weights).sum() / weights.sum()
     dependence = (_gain_score(centre, spreads, truth) * weights[:, NOW::2]).sum() / weights.sum()
@@ -108,6 +112,13 @@ def loss(outputs, batch, recipe):
 
 
 def fit(examples, recipe: Recipe, seed: int) -> Network:
+    seeds = range(seed * recipe.members, (seed + 1) * recipe.members)
+    members = [_fit_member(examples, recipe, member_seed) for member_seed in seeds]
+    low, high, *layers = (np.array(arrays, np.float32) for arrays in zip(*members, strict=True))
+    return Network(low[0], high[0], *layers)
+
+
+def _fit_member(examples, recipe, seed):
     torch.manual_seed(seed)
     data = {name: _tensor(values) for name, values in examples.items() if values.dtype.kind == "f"}
     low, high = np.quantile(examples["features"], [0.0005, 0.9995], axis=0)
@@ -120,13 +131,11 @@ def fit(examples, recipe: Recipe, seed: int) -> Network:
         nn.Linear(recipe.width, recipe.width),
         nn.Linear(recipe.width, OUTPUTS),
     ]
-    model = nn.Sequential(
-        layers[0], nn.ReLU(), layers[1], nn.ReLU(), nn.Dropout(recipe.dropout), layers[2]
-    )
+    model = nn.Sequential(layers[0], nn.SiLU(), layers[1], nn.SiLU(), layers[2])
     with torch.no_grad():
         layers[2].weight *= 0.1
         layers[2].bias[:] = -3.0
-        layers[2].bias[0], layers[2].bias[-len(SHAPES) :] = 0.0, 0.5
+        layers[2].bias[:2], layers[2].bias[-len(SHAPES) :] = 0.0, 0.5
     groups = [
         {"params": [layer.weight for layer in layers], "weight_decay": recipe.weight_decay},
         {"params": [layer.bias for layer in layers], "weight_decay": 0.0},
@@ -145,5 +154,6 @@ def fit(examples, recipe: Recipe, seed: int) -> Network:
         schedule.step()
 
     (w1, b1), (w2, b2), (w3, b3) = ((x.weight.detach().T, x.bias.detach()) for x in layers)
-    arrays = [low, high, w1 / sd[:, None], b1 - (mean / sd) @ w1, w2, b2, w3, b3]
-    return Network(*(np.ascontiguousarray(np.asarray(a), np.float32) for a in arrays))
+    w1, b1 = w1 / sd[:, None], b1 - (mean / sd) @ w1
+    halved = [w1 / 2, b1[None] / 2, w2 / 2, b2[None] / 2]  # inference computes SiLU of 2x
+    return [low, high, *(array.numpy() for array in [*halved, w3, b3[None]])]

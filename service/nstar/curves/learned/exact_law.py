@@ -8,9 +8,11 @@ import numpy as np
 from nstar.arrays import Floats
 
 _EXPONENTS = np.geomspace(0.03, 2.5, 40)
-_CLOSER = np.geomspace(1 / 1.06, 1.06, 41)  # reaches halfway to the next exponent
+_CLOSER = np.geomspace(1 / 1.06, 1.06, 81)  # reaches halfway to the next exponent
 # Root mean square misfit, as a share of the curve's fall.
 _MEASURED, _EXACT = 2e-3, 1e-4
+_STEEPEST = 5
+_ENOUGH_POINTS = 64
 _FULL_TRUST = 5.5  # two spare points that fit exactly
 
 
@@ -22,17 +24,23 @@ class Law(NamedTuple):
 
     def log_odds(self, u: Floats) -> Floats:
         err = np.minimum(self.height * np.exp(-self.b * u) + self.floor, 0.999)
-        return np.log(err / (1 - err))
+        return np.asarray(np.log(err / (1 - err)))
 
 
-def exact_law(u: Floats, err: Floats) -> Law | None:
-    """u is ln(n / largest size). Trust grows with each point beyond those that fix the law."""
-    if len(u) < 3 or u[0] > -1 or err[-1] <= 0 or (err[1:] >= err[:-1]).any():
+def exact_law(n: Floats, err: Floats) -> Law | None:
+    """Trust grows with each point beyond those that fix the law. u is ln(n / largest size)."""
+    stride = len(n) // _ENOUGH_POINTS + 1
+    kept = slice((len(n) - 1) % stride, None, stride)
+    n, err = n[kept], err[kept]
+    if len(n) < 3 or n[-1] < 3 * n[0] or err[-1] < 1e-12 or (err[1:] > err[:-1]).any():
         return None
+    if err[0] < 1.05 * err[-1]:  # too flat to tell one law from another
+        return None
+    u = np.log(n / n[-1])
     law = _without_floor(u, err)
     if law.trust < 1 and len(u) > 3:
         law = max(law, _with_floor(u, err))
-    return law if law.trust > 0 else None
+    return law if law.trust > 0 and 0 < law.b < _STEEPEST else None
 
 
 def _trust(misfit: float, spare_points: int) -> float:
@@ -46,7 +54,7 @@ def _without_floor(u: Floats, err: Floats) -> Law:
     centred = u - mean_u
     slope = (centred @ y) / (centred @ centred)
     residual = y - mean_y - slope * centred
-    misfit = math.sqrt(residual @ residual / len(u)) / max(y[0] - y[-1], 1e-12)
+    misfit = math.sqrt(residual @ residual / len(u)) / (y[0] - y[-1])
     return Law(_trust(misfit, len(u) - 2), math.exp(mean_y - slope * mean_u), -slope, 0.0)
 
 

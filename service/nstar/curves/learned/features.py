@@ -9,9 +9,13 @@ from nstar.curves.learned.smoothing import Smoothed
 from nstar.curves.observations import Observations
 
 _LOOK_BACK = np.array([-0.35, -0.7, -1.05, -1.4, -2.1, -2.8, -4.2])  # in u
+_LUCKY_TILT = 0.3  # slope, as a multiple of the luck in the level
+_DEEP_DIP = 0.2  # fall in log odds from the first point: belief starts here, and is full at twice
+_SURE_LUCK = 0.8  # the network adds the rest
+_DOWN_TO_ZERO = 1.5  # enough for a 90% band to reach 0
 
 
-def describe(points: Observations, smoothed: Smoothed) -> Floats:
+def describe(points: Observations, smoothed: Smoothed, belief: float) -> Floats:
     end = float(smoothed.curve[-1])
     err = 1 / (1 + math.exp(-max(end, -30)))
     first_u = float(smoothed.u[0])
@@ -43,6 +47,7 @@ def describe(points: Observations, smoothed: Smoothed) -> Floats:
             float(len(points.n) == 2),
             math.log(smoothed.roughness + 1e-6),
             math.log(min(points.runs[-1], 25)),
+            belief,
             *_sampling(points, smoothed, err),
             *_training_error(points, smoothed, err),
             *_classes(points, err),
@@ -50,15 +55,28 @@ def describe(points: Observations, smoothed: Smoothed) -> Floats:
     )
 
 
-def evidence_of_fall(smoothed: Smoothed) -> float:
-    """In standard errors, over the whole curve or over its end, whichever shows it better."""
+def belief_in_fall(points: Observations, smoothed: Smoothed) -> float:
+    """From 0, for points that are flat or rise, to 1, for points that clearly fall somewhere."""
     whole, _, end, _ = smoothed.lines
-    return max(-line.slope / (line.slope_se + 0.001) for line in (whole, end))
+    luck = _pilot_luck(points, float(points.err[-1]))
+    # A pilot's luck tilts its curve as well as shifting it, and leaves no scatter to show for it.
+    standard_errors = max(
+        -(line.slope + _LUCKY_TILT * luck) / (line.slope_se + 0.001) for line in (whole, end)
+    )
+    # A curve that fell far and then rose has often met a passing peak of instability.
+    dip = (smoothed.y[0] - smoothed.y.min() - 3 * luck) / _DEEP_DIP - 1
+    return float(min(max(standard_errors, dip, 0), 1))
 
 
 def level_noise(points: Observations, smoothed: Smoothed) -> float:
     """The scale on which the network may correct the smoothed curve's last value."""
     return min(smoothed.end_noise + _pilot_luck(points, float(points.err[-1])), 1.0)
+
+
+def sampling_spread(points: Observations) -> tuple[float, float]:
+    """Spread below and above the centre, in log odds, that no shape of curve can argue away."""
+    luck = _SURE_LUCK * _pilot_luck(points, float(points.err[-1]))
+    return luck + _DOWN_TO_ZERO * bool(points.err[-1] == 0), luck
 
 
 def _pilot_luck(points: Observations, err: float) -> float:
@@ -73,10 +91,11 @@ def _pilot_luck(points: Observations, err: float) -> float:
 def _sampling(points: Observations, smoothed: Smoothed, err: float) -> list[float]:
     if points.pilot_rows:  # here sd and n_test mean something different under each protocol
         luck = _pilot_luck(points, err)
-        return [0, 0, 0, 0, 0, 1, math.log(luck) + 2, luck]
+        return [0, 0, 0, 0, 0, 0, 1, math.log(luck) + 2, luck]
     stated = smoothed.stated_noise[-3:].tolist()
     spread = [1, math.log(stated[-1] + 1e-6) + 7, math.log(sum(stated) / len(stated) + 1e-6) + 7]
     test = [1, math.log(points.n_test[-1] * err * (1 - err) + 0.5) - 4]
+    spread.append(math.log(smoothed.stated_noise[len(points.n) // 2] + 1e-6) + 7)
     return [*_if_known(spread), *_if_known(test), 0, 0, 0]
 
 

@@ -13,23 +13,28 @@ from scipy.special import expit, ndtri
 
 from nstar.arrays import Floats
 from nstar.curves.learned.exact_law import exact_law
-from nstar.curves.learned.features import describe, evidence_of_fall, level_noise
+from nstar.curves.learned.features import belief_in_fall, describe, level_noise, sampling_spread
 from nstar.curves.learned.grid import FUTURE, HORIZON, LAST, RAMPS, SHAPES, U_HORIZON
 from nstar.curves.learned.network import Network, shipped_network
 from nstar.curves.learned.smoothing import Smoothed, condense, smooth
 from nstar.curves.observations import Observations
 
-PATHS = 128
+PATHS = 64
 SPREAD_ROWS = 5  # below and above the centre, each linear and quadratic in z; then z's drift
-OUTPUTS = 1 + 2 * len(RAMPS) + SPREAD_ROWS * len(SHAPES)
+_SPREADS_FROM = 2 + 2 * len(RAMPS)  # after the level's shifts up and down, and the slopes
+OUTPUTS = _SPREADS_FROM + SPREAD_ROWS * len(SHAPES)
 OVERSHOOT = 0.1  # stretches the distribution about its centre, so that a band can reach 0
 LEAST_SPREAD = 0.003
-FALL_DOUBTED, FALL_BELIEVED = 0.0, 1.0  # in standard errors
+# Networks are surer of the families that they trained on than they should be of new ones.
+WIDENING = 1.08
+_LOWEST, _HIGHEST = -25.0, 14.0  # log odds beyond which rounding would close a band
 _JOIN = 0.3  # the reach, in u, of the bend that joins the measured part to the forecast
 
 _AHEAD = np.concatenate([np.zeros(LAST + 1), FUTURE])
 _UNTRAINED = np.log1p(np.maximum(_AHEAD - U_HORIZON, 0) ** 2 / 4)
-_EXTRA_SPREAD = np.outer([0.2, 0, 0.1, 0, 0], _UNTRAINED) + np.c_[[1, 0, 1, 0, 0]] * LEAST_SPREAD
+_EXTRA_SPREAD = np.outer([0.2, 0, 0, 0, 0], _UNTRAINED) + np.c_[[1, 0, 1, 0, 0]] * LEAST_SPREAD
+_AT_HORIZON = int(np.abs(_AHEAD - U_HORIZON).argmin())
+_Z95 = float(ndtri(0.95))
 _NODE_NUMBERS = np.arange(len(_AHEAD), dtype=np.float64)
 # The direction in which z drifts turns with u, so that a path can gain early and stall late.
 TURN = np.where(_NODE_NUMBERS < LAST, np.pi, 0.9 * np.log1p(_AHEAD))
@@ -37,7 +42,7 @@ TURN = np.where(_NODE_NUMBERS < LAST, np.pi, 0.9 * np.log1p(_AHEAD))
 
 def _scores() -> Floats:
     """(3, paths): a lattice of normal scores in mirrored pairs, each row evenly stratified."""
-    strata = np.outer([1, 47, 29], 2 * np.arange(PATHS) + 1) % (2 * PATHS)
+    strata = np.outer([1, 15, 25], 2 * np.arange(PATHS) + 1) % (2 * PATHS)
     return np.asarray(ndtri(strata / (2 * PATHS)))
 
 
@@ -50,6 +55,7 @@ class LearnedForecast:
     log_sizes: Floats  # (nodes,)
     centre: Floats  # (nodes,), log odds
     spread_weights: Floats  # (SPREAD_ROWS, shapes)
+    sampling_spread: tuple[float, float]  # below and above, at the largest measured size
 
     def expected(self, n: Floats) -> Floats:
         return np.asarray(expit(np.interp(np.log(n), self.log_sizes, self.centre)))
@@ -66,6 +72,12 @@ class LearnedForecast:
     @cached_property
     def _table(self) -> Floats:
         spreads = self.spread_weights @ SHAPES + _EXTRA_SPREAD
+        # In log odds, sampling error shrinks as the error rate grows.
+        shrinking = np.exp(np.minimum(self.centre[LAST] - self.centre, 0) / 2)
+        spreads[0:3:2] += np.multiply.outer(self.sampling_spread, shrinking)
+        # Past the horizon nothing is known, so the 90% band allows that the fall stops there.
+        untested = self.centre[_AT_HORIZON:]
+        spreads[2, _AT_HORIZON:] += np.maximum(untested[0] - untested, 0) / _Z95
         return np.concatenate([self.centre[None], spreads, TURN[None]])
 
     def _at(self, n: Floats) -> Floats:
@@ -79,26 +91,24 @@ def learned_forecast(observations: Observations, network: Network | None = None)
     """`network` replaces the shipped one, for cross-validation."""
     points = condense(observations)
     smoothed = smooth(points)
-    outputs = (network or shipped_network())(describe(points, smoothed))
-    positive = np.logaddexp(0, outputs[1:])
-    falls, rises = positive[: len(RAMPS)], positive[len(RAMPS) : 2 * len(RAMPS)]
-
+    belief = belief_in_fall(points, smoothed)
+    outputs = (network or shipped_network())(describe(points, smoothed, belief))
+    falls, rises = outputs[2:_SPREADS_FROM].reshape(2, -1)
+    shift = (outputs[0] - outputs[1]) * level_noise(points, smoothed)
     # Points that show no fall get a centre that does not fall: nobody should buy on hope alone.
-    belief = belief_in_fall(smoothed)
-    shift = outputs[0] * level_noise(points, smoothed) * (belief if outputs[0] < 0 else 1)
-    centre = _join(smoothed, shift, (1 - belief) * rises - belief * falls)
+    centre = _join(smoothed, belief * shift, (1 - belief) * rises - belief * falls)
+    centre += (1 - belief) * shift
 
     u = np.concatenate([smoothed.nodes, FUTURE])
-    if not points.pilot_rows and (law := exact_law(smoothed.u, points.err)):
+    if not points.pilot_rows and (law := exact_law(observations.n, observations.err)):
         centre += law.trust * (law.log_odds(u) - centre)
+    centre = np.minimum(np.maximum(centre, _LOWEST), _HIGHEST)
     largest = float(points.n[-1])
-    spread_weights = positive[2 * len(RAMPS) :].reshape(SPREAD_ROWS, -1)
-    return LearnedForecast(HORIZON * largest, u + np.log(largest), centre, spread_weights)
-
-
-def belief_in_fall(smoothed: Smoothed) -> float:
-    share = (evidence_of_fall(smoothed) - FALL_DOUBTED) / (FALL_BELIEVED - FALL_DOUBTED)
-    return min(max(share, 0.0), 1.0)
+    spread_weights = outputs[_SPREADS_FROM:].reshape(SPREAD_ROWS, -1)
+    spread_weights[:4] *= WIDENING
+    return LearnedForecast(
+        HORIZON * largest, u + np.log(largest), centre, spread_weights, sampling_spread(points)
+    )
 
 
 def _join(smoothed: Smoothed, shift: float, slopes: Floats) -> Floats:
@@ -112,8 +122,15 @@ def _join(smoothed: Smoothed, shift: float, slopes: Floats) -> Floats:
 
 
 def _errors(rows: Floats, z: Floats) -> Floats:
-    centre, below, below_tail, above, above_tail = rows[:5]
-    spread = z * np.where(z < 0, below - below_tail * z, above + above_tail * z)
-    middle = expit(centre)
-    err = middle + (1 + OVERSHOOT) * (expit(centre + spread) - middle)
-    return np.asarray(np.minimum(np.maximum(err, 0), 1))
+    """Logistic functions are written with tanh, and in place, since paths are most of the time."""
+    centre, below, below_tail, above, above_tail = rows[:5] / 2
+    up = np.maximum(z, 0)
+    down = z - up
+    err = up * (above + above_tail * up)
+    err += down * (below - below_tail * down)
+    err += centre
+    np.tanh(err, out=err)
+    err -= np.tanh(centre)
+    err *= (1 + OVERSHOOT) / 2
+    err += expit(rows[0])
+    return np.asarray(err.clip(0, 1, out=err))

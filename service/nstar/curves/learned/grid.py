@@ -22,6 +22,7 @@ FUTURE = np.concatenate(
 LAST = len(PAST_SHARE) - 1  # the node at the largest measured size
 
 _SLOPE_KNOTS = np.array([0, 0.5, 1.1, 1.9, 2.9, U_HORIZON])
+_LINGER = 0.04  # this share of a slope outlasts its knot, so that no fall stops dead
 _FADE = 3.0  # this far past the horizon, a slope has halved
 
 
@@ -34,8 +35,9 @@ def _future_ramps() -> Floats:
     edges = np.concatenate([[0], FUTURE])
     middles = (edges[1:] + edges[:-1]) / 2
     hats = np.array([np.interp(middles, _SLOPE_KNOTS, row) for row in np.eye(len(_SLOPE_KNOTS))])
+    hats = np.maximum(hats, _LINGER * (middles > _SLOPE_KNOTS[:, None]))
     fading = 1 / (1 + np.maximum(middles - U_HORIZON, 0) / _FADE)
-    return np.cumsum(hats * fading * np.diff(edges), axis=1)
+    return np.asarray(np.cumsum(hats * fading * np.diff(edges), axis=1))
 
 
 def _shapes() -> Floats:

@@ -1,4 +1,4 @@
-"""The trained network: a perceptron with two hidden layers, read from plain arrays."""
+"""The trained network: an ensemble of perceptrons with two hidden layers, as plain arrays."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -18,22 +18,24 @@ Singles = NDArray[np.float32]
 class Network:
     low: Singles  # features are held to the range that training covered
     high: Singles
-    w1: Singles
-    b1: Singles
+    w1: Singles  # (members, inputs, outputs)
+    b1: Singles  # (members, 1, outputs)
     w2: Singles
     b2: Singles
     w3: Singles
     b3: Singles
 
     def __call__(self, features: Floats) -> Floats:
+        """The members' mean outputs, all of which are positive."""
         held = np.minimum(np.maximum(features, self.low), self.high).astype(np.float32)
-        hidden = _activate(held @ self.w1 + self.b1)
+        hidden = _activate(held[None] @ self.w1 + self.b1)
         hidden = _activate(hidden @ self.w2 + self.b2)
-        return (hidden @ self.w3 + self.b3).astype(np.float64)
+        outputs = np.logaddexp(0, hidden @ self.w3 + self.b3)
+        return np.asarray(outputs.sum(axis=(0, 1), dtype=np.float64) / len(outputs))
 
 
 def _activate(x: Singles) -> Singles:
-    return np.maximum(x, 0)
+    return x + x * np.tanh(x)  # SiLU of 2x
 
 
 @cache

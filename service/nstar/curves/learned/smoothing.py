@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from nstar.arrays import Floats
 from nstar.curves.learned.grid import past_nodes
@@ -18,6 +19,7 @@ _RIDGE = 0.003  # added to the variance of u: sizes a few percent apart say litt
 _BEND_VARIANCE, _BEND_LENGTH = 0.15, 2.5  # the Matérn 3/2 prior on departures from a line
 _UNKNOWN_NOISE = 0.005  # variance of y, where two points leave nothing to estimate it from
 _LEAST_NOISE = 1e-6
+_NEARLY_ZERO = 1e-12
 
 
 class Line(NamedTuple):
@@ -39,7 +41,7 @@ class Smoothed(NamedTuple):
 
 
 def condense(points: Observations) -> Observations:
-    """Pool neighbouring sizes until at most MOST_POINTS are left. The end sizes stay as they are."""
+    """Pool neighbouring sizes until at most MOST_POINTS are left. The two ends stay as they are."""
     if len(points.n) <= MOST_POINTS:
         return points
     log_n = np.log(points.n)
@@ -51,13 +53,11 @@ def condense(points: Observations) -> Observations:
     def pooled(values: Floats) -> Floats:
         return np.add.reduceat(values * points.runs, starts) / runs
 
-    # The geometric mean keeps a power law exact, and is biased only where errors are near zero.
-    err = np.exp(pooled(np.log(points.err))) if points.err.all() else pooled(points.err)
     n = np.exp(pooled(log_n))
     n[0], n[-1] = points.n[0], points.n[-1]
     return Observations(
         n=n,
-        err=err,
+        err=pooled(points.err),
         sd=pooled(points.sd),
         runs=runs,
         n_test=pooled(points.n_test),
@@ -71,10 +71,11 @@ def condense(points: Observations) -> Observations:
 def smooth(points: Observations) -> Smoothed:
     """A line through the points, plus a Gaussian process for what the line misses."""
     err = _resolved(points)
-    right = 1 - err
-    u, y = np.log(points.n / points.n[-1]), np.log(err / right)
-    stated = (points.sd / (err * right)) ** 2 / np.where(points.runs > 1, points.runs, np.nan)
-    relative = np.sqrt(points.n[-1] / points.n) * (points.runs[-1] / points.runs)
+    binomial = err * (1 - err)
+    u, y = np.log(points.n / points.n[-1]), logit(err)
+    stated = (points.sd / binomial) ** 2 / np.where(points.runs > 1, points.runs, np.nan)
+    precision = np.sqrt(points.n * binomial) * points.runs
+    relative = precision[-1] / precision
     roughness = _roughness(u, y, relative)
     # Runs share part of their luck across sizes, so sd overstates the scatter of smooth curves.
     scatter = roughness * relative
@@ -93,15 +94,22 @@ def smooth(points: Observations) -> Smoothed:
 
 
 def _resolved(points: Observations) -> Floats:
-    """An error of 0 is below what the test resolves: half of one mistake, or of the least seen."""
+    """An error of 0 is below what the test resolves, so it counts as half of one mistake.
+
+    Where the test's size is not known, the least error seen shows roughly what it resolves.
+    """
     err = points.err
-    if err.min() > 0 and err.max() < 1:
+    if err.min() > _NEARLY_ZERO and err.max() < 1 - _NEARLY_ZERO:
         return err
     margins = np.minimum(err, 1 - err)
     tested = points.n_test[-1] * math.sqrt(points.runs[-1])
-    step = 1 / (tested if tested > 0 else points.n[-1])
-    margin = margins.min(where=margins > 0, initial=min(step, 0.5)) / 2
-    return np.clip(err, margin, 1 - max(margin, 1e-12))
+    least = margins.min(where=margins > _NEARLY_ZERO, initial=1)
+    if tested > 0:
+        margin = min(1 / tested, least, 0.5) / 2
+    else:
+        margin = least / 5 if least < 1 else 0.5 / points.n[-1]
+    margin = max(margin, _NEARLY_ZERO)
+    return np.clip(err, margin, 1 - margin)
 
 
 def _roughness(u: Floats, y: Floats, relative: Floats) -> float:

@@ -76,6 +76,7 @@ def test_noise_is_smoothed_away(count):
         ([100, 200], [0.0, 0.0]),
         (DOUBLINGS, [0.7, 0.82, 0.8, 0.9, 0.93]),
         (DOUBLINGS, [0.5, 0.49, 0.51, 0.5, 0.505]),
+        (DOUBLINGS, [0.5, 0.52, 0.48, 0.51, 0.49]),
     ],
 )
 def test_a_flat_or_rising_curve_promises_no_gain(n, err):
@@ -89,6 +90,16 @@ def test_a_tilt_within_a_pilots_luck_promises_no_gain():
         np.geomspace(270, 1e9, 50)
     )
     assert ahead.min() >= ahead[0]
+
+
+def test_a_fall_toward_guessing_the_majority_promises_no_gain():
+    n, ahead = 450 / np.sqrt(2) ** np.arange(9, -1, -1), np.array([500.0, 5000])
+    noise, signal = (
+        forecast_of(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, majority_share=share)
+        for share in (0.8, 0.6)
+    )
+    assert np.diff(noise.expected(ahead)) >= 0
+    assert np.diff(signal.expected(ahead)) < -0.01
 
 
 def test_zero_error_means_below_the_tests_resolution():

@@ -10,7 +10,10 @@ from nstar.curves.observations import Observations
 
 _LOOK_BACK = np.array([-0.35, -0.7, -1.05, -1.4, -2.1, -2.8, -4.2])  # in u
 _LUCKY_TILT = 0.3  # slope, as a multiple of the luck in the level
-_DEEP_DIP = 0.2  # fall in log odds from the first point: belief starts here, and is full at twice
+_CLEAR_FALL = 1.3  # in standard errors
+_NARROW = 0.25, 0.4  # range of the points, in log odds
+_DEEP_DIP = 0.2, 0.4  # fall from the first point, in log odds
+_BEATS_GUESSING = 0.6, 1.1  # in binomial standard errors
 _SURE_LUCK = 0.8  # the network adds the rest
 _DOWN_TO_ZERO = 1.5  # enough for a 90% band to reach 0
 
@@ -63,9 +66,20 @@ def belief_in_fall(points: Observations, smoothed: Smoothed) -> float:
     standard_errors = max(
         -(line.slope + _LUCKY_TILT * luck) / (line.slope_se + 0.001) for line in (whole, end)
     )
+    # Points within a narrow range are flat unless their fall stands clear of their scatter.
+    lowest = float(smoothed.y.min())
+    narrow = 1 - _ramp(float(smoothed.y.max()) - lowest, *_NARROW)
+    trend = _ramp(standard_errors - _CLEAR_FALL * narrow, 0, 1)
+    if luck and points.majority_share and points.majority_share < 1:
+        # Noise for labels gives a fall too, toward the error of always guessing the majority.
+        guessing = math.log((1 - points.majority_share) / points.majority_share)
+        trend *= _ramp((guessing - smoothed.curve[-1]) / luck, *_BEATS_GUESSING)
     # A curve that fell far and then rose has often met a passing peak of instability.
-    dip = (smoothed.y[0] - smoothed.y.min() - 3 * luck) / _DEEP_DIP - 1
-    return float(min(max(standard_errors, dip, 0), 1))
+    return max(trend, _ramp(smoothed.y[0] - lowest - 3 * luck, *_DEEP_DIP))
+
+
+def _ramp(value: float, start: float, full: float) -> float:
+    return min(max(float(value - start) / (full - start), 0.0), 1.0)
 
 
 def level_noise(points: Observations, smoothed: Smoothed) -> float:

@@ -27,7 +27,7 @@ _FADE = 3.0  # this far past the horizon, a slope has halved
 
 
 def past_nodes(first_u: float) -> Floats:
-    return first_u * PAST_SHARE - PAST_BELOW
+    return np.asarray(first_u * PAST_SHARE - PAST_BELOW)
 
 
 def _future_ramps() -> Floats:

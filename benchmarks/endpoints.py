@@ -1,6 +1,6 @@
 """Each mathematics endpoint's rate, as a ratio to a bare FastAPI echo of the same body.
 
-    python benchmarks/endpoints.py [--seconds 2] [--rounds 3] [--only optimize]
+    python -m benchmarks.endpoints [--seconds 2] [--rounds 3] [--only optimize]
 
 It starts `nstar serve` and the echo, one uvicorn worker each, and loads them in turn with wrk.
 The rate is requests for each second of the server's CPU time, so that the load generator and
@@ -9,22 +9,20 @@ anything else on the machine count as little as they can. Each figure is the bes
 
 import argparse
 import json
-import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import numpy as np
 import psutil
 from fastapi import FastAPI
 
+from tests.servers import Api
+
+ROOT = Path(__file__).parents[1]
 POINTS = (15, 10_000)
 METHODS = ("power", "auto")
 COSTS = {"per_example": 1, "per_error": 2, "score_set_size": 100_000}
@@ -35,6 +33,11 @@ echo = FastAPI()
 @echo.post("/echo")
 async def echo_body(body: dict):
     return body
+
+
+@echo.get("/healthz")
+async def health():
+    return {}
 
 
 def curve(count, a=2.0, b=0.45, floor=0.03):
@@ -64,35 +67,16 @@ def bodies(count):
     }
 
 
-@contextmanager
-def server(command, environment):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    process = subprocess.Popen(
-        [*command, "--port", str(port)],
-        env=os.environ | environment,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 60
-    try:
-        while True:
-            try:
-                httpx.get(f"{url}/healthz", trust_env=False)
-                break
-            except httpx.TransportError:
-                if process.poll() is not None or time.monotonic() > deadline:
-                    sys.exit(f"{' '.join(command)} did not start.")
-                time.sleep(0.2)
-        yield url, psutil.Process(process.pid)
-    finally:
-        process.terminate()
-        process.wait()
+class Echo(Api):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.command = [sys.executable, "-m", "uvicorn", "benchmarks.endpoints:echo"]
+        self.command += ["--port", str(self.port), "--no-access-log", "--app-dir", str(ROOT)]
 
 
-def rate(url, process, body, seconds, folder):
+def rate(server, path, body, seconds, folder):
     """Requests for each CPU second."""
+    url, process = server.url + path, psutil.Process(server.process.pid)
     script = folder / "post.lua"
     script.write_text(
         'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\n'
@@ -128,13 +112,10 @@ def main():
     if not shutil.which("wrk"):
         sys.exit("This needs wrk, which Debian and Homebrew both package.")
 
-    programs = Path(sys.executable).parent
-    bare = [str(programs / "uvicorn"), "endpoints:echo", "--no-access-log"]
-    bare += ["--app-dir", str(Path(__file__).parent)]
     with (
         tempfile.TemporaryDirectory() as name,
-        server([str(programs / "nstar"), "serve"], {"NSTAR_DATA_DIR": name}) as (url, service),
-        server(bare, {}) as (echo_url, peer),
+        Api(Path(name) / "data") as service,
+        Echo(Path(name) / "echo") as peer,
     ):
         print("| Endpoint | Points | Echo, requests/s | `power` / echo | `auto` / echo |")
         print("|---|--:|--:|--:|--:|")
@@ -142,8 +123,8 @@ def main():
             for path, body in bodies(count).items():
                 if path not in args.only:
                     continue
-                loads = [(f"{echo_url}/echo", peer, body | {"method": METHODS[0]})]
-                loads += [(f"{url}/v1/{path}", service, body | {"method": m}) for m in METHODS]
+                loads = [(peer, "/echo", body | {"method": METHODS[0]})]
+                loads += [(service, f"/v1/{path}", body | {"method": m}) for m in METHODS]
                 rounds = [
                     [rate(*load, args.seconds, Path(name)) for load in loads]
                     for _ in range(args.rounds)

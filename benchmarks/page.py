@@ -10,7 +10,6 @@ import argparse
 import shutil
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import httpx
@@ -18,6 +17,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import make_classification
 
+from benchmarks.tables import timed
 from tests.servers import Api
 
 COSTS = {"per_example": 0.5, "per_error": 2, "score_set_size": 1_000_000}
@@ -40,10 +40,8 @@ REDRAW = """(price) => new Promise((resolve) => {
 })"""
 
 
-def timed(action, *args):
-    started = time.perf_counter()
-    action(*args)
-    return time.perf_counter() - started
+def seconds(action, *args):
+    return timed(action, *args)[0]
 
 
 def dataset(folder, rows):
@@ -56,7 +54,7 @@ def dataset(folder, rows):
 def first_load(browser, url, ready):
     with browser.new_context() as empty_cache:
         page = empty_cache.new_page()
-        return timed(lambda: (page.goto(url), page.wait_for_selector(ready)))
+        return seconds(lambda: (page.goto(url), page.wait_for_selector(ready)))
 
 
 def file_to_answer(page, path):
@@ -89,12 +87,15 @@ def waits(browser, page, http, folder, sizes):
     same_job(http, dataset(folder, 200), learners)  # starts the service's child processes
     for rows in sizes:
         path = dataset(folder, rows)
-        on_page, alone = timed(file_to_answer, page, path), timed(same_job, http, path, learners)
+        on_page, alone = (
+            seconds(file_to_answer, page, path),
+            seconds(same_job, http, path, learners),
+        )
         yield f"File to answer, {rows:,} rows", on_page, alone, "upload and job"
     body = {"job_id": page.url.partition("=")[2], "costs": COSTS}
 
     def post(path):
-        return timed(lambda: http.post(path, json=body).raise_for_status())
+        return seconds(lambda: http.post(path, json=body).raise_for_status())
 
     redraws = [page.evaluate(REDRAW, 0.1 + step / 20) for step in range(REDRAWS)]
     alone = statistics.median(post("/v1/charts") for _ in range(REDRAWS))
@@ -106,7 +107,7 @@ def waits(browser, page, http, folder, sizes):
         with page.expect_download():
             page.click("[data-save=report]")
 
-    yield "Download the report", timed(download), post("/v1/report"), "`/v1/report`"
+    yield "Download the report", seconds(download), post("/v1/report"), "`/v1/report`"
 
 
 def main():

@@ -1,6 +1,6 @@
 """Time and memory of reading a clean CSV, beside pandas.read_csv.
 
-    python benchmarks/reading.py [--megabytes 10 100] [--repeats 3]
+    python -m benchmarks.reading [--megabytes 10 100] [--repeats 3]
 
 Each reading runs in a fresh process. Time is the least CPU time of the repeats, without imports.
 Memory is how far the reading raised the process's peak. nstar's figures include typing every

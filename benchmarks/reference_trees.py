@@ -1,6 +1,6 @@
 """Check c45 against Weka's J48, and information_network against an independent implementation.
 
-    python benchmarks/reference_trees.py DATA_FOLDER
+    python -m benchmarks.reference_trees DATA_FOLDER
 
 The folder holds the UCI sets as CSV, the label in `class`, and J48's results in j48-reference.csv.
 Every fourth row tests and the others train. Exits with 1 if any figure differs.

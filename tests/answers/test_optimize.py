@@ -19,7 +19,7 @@ def test_worked_values(source, unrounded, n_star, total):
     assert reply["power_law_n_star"] == pytest.approx(unrounded, abs=0.005)
     assert reply["total_cost"] == pytest.approx(total, abs=0.005)
     assert (reply["n_star"], reply["additional"], reply["data_cost"]) == (n_star,) * 3
-    assert reply["summary"][0] == f"Buy {n_star:,} examples for {n_star:,}."
+    assert reply["summary"][0] == f"Buy {n_star:,} examples at a cost of {n_star:,}."
 
 
 def test_owned_examples_are_paid_for():

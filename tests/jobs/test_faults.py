@@ -17,7 +17,7 @@ RECOVERY_SECONDS = 60
 JOB = {
     "label": "churned",
     "learners": [{"name": "decision_tree"}, {"name": "c45"}],
-    "protocol": {"name": "holdout", "repeats": 40},
+    "protocol": {"name": "holdout", "repeats": 150, "sizes": list(range(20, 220, 20))},
     "seed": 7,
 }
 # Its weights and their copies in the optimiser take well over a gigabyte.
@@ -138,17 +138,18 @@ def test_two_api_processes(service, undisturbed):
 
 def test_a_small_job_passes_long_fits_and_cancel_ends_them(service):
     client, idle = service.client, service.cpu_seconds()
-    endless = client.submit(**ENDLESS_JOB)
-    wait_until(lambda: service.cpu_seconds() > idle + 2)
+    endless = [client.submit(**ENDLESS_JOB) for _ in range(4)]  # enough to fill every slot
+    wait_until(lambda: service.cpu_seconds() > idle + 4)
     assert finish(client, client.submit(**QUICK_JOB))
-    assert client.job(endless.id).progress.done == 0
+    assert not any(client.job(job.id).progress.done for job in endless)
 
     def is_busy(child):
         return child.cpu_percent(0.3) > 5
 
     busy = [child for child in service.children() if is_busy(child)]
     assert busy
-    client.cancel(endless.id)
+    for job in endless:
+        client.cancel(job.id)
     wait_until(lambda: all(map(has_ended, busy)), 20)
 
 

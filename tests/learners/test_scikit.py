@@ -11,9 +11,9 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from nstar.errors import InputError
-from nstar.learners.catalogue import bind, bind_estimator
+from nstar.learners.catalogue import bind
 from nstar.learners.preparation import Preparation
-from nstar.learners.scikit import MODELS
+from nstar.learners.scikit import MODELS, OwnLearner
 from tests.learners.tables import errors, examples_of, fit, mixed_table, spec_of
 
 TRAIN, TEST = np.arange(200), np.arange(200, 300)
@@ -109,7 +109,7 @@ def test_a_users_pipeline_gets_their_own_rows_and_labels():
         LogisticRegression(class_weight={10: 2, 9: 1}),
     )
     examples = examples_of([np.zeros(60)], ~spam)  # as text, "10" sorts before "9"
-    learner = bind_estimator(pipeline, frame, examples, np.where(spam, 10, 9))
+    learner = OwnLearner(pipeline, frame, examples, np.where(spam, 10, 9))
     for loss in (None, 1 - np.eye(2)):
         fits = learner.fit_prefixes(np.arange(40), np.array([40]), np.arange(40, 60), loss, 0)
         np.testing.assert_array_equal(fits.predictions[0], examples.labels[40:])
@@ -120,7 +120,7 @@ def test_a_users_pipeline_gets_their_own_rows_and_labels():
 def test_a_users_estimator_is_seeded_unless_it_has_a_seed(own_seed):
     examples = mixed_table(0)
     model = make_pipeline(RandomForestClassifier(2, random_state=own_seed))
-    learner = bind_estimator(model, examples.features, examples)
+    learner = OwnLearner(model, examples.features, examples, examples.labels)
     first, again, other = (
         learner.fit_prefixes(TRAIN, np.array([200]), TEST, None, seed).predictions
         for seed in (0, 0, 5)

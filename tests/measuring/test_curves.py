@@ -18,7 +18,9 @@ import nstar
 from nstar.datasets.encoding import encode
 from nstar.datasets.table import table_from_frame
 from nstar.measuring.protocols import AUTO_MOST_REPEATS, AUTO_TOLERANCE, design_for
+from nstar.report.document import render_report
 from nstar.schemas.measurement import Measurement
+from nstar.schemas.reports import ReportRequest
 
 LOGISTIC = [{"name": "logistic_regression"}]
 COSTS = {"per_example": 1, "per_error": 2, "score_set_size": 1e5}
@@ -42,7 +44,7 @@ def gaussians():
     "protocol", [{"name": "holdout", "repeats": 5}, {"name": "incremental_cv"}]
 )
 def test_points_equal_learning_curves_on_the_same_splits(wine, protocol):
-    protocol = protocol | {"sizes": [30, 60, 120]}
+    protocol = protocol | {"sizes": [30, 60, 100]}
     result = nstar.measure(wine, "target", estimator=GaussianNB(), protocol=protocol, seed=3)
 
     measurement = Measurement(label="target", protocol=protocol)
@@ -131,6 +133,7 @@ def test_own_pipeline_takes_a_frame_or_arrays_alike(wine):
     second = nstar.measure(wine[columns].to_numpy(), wine.target.to_numpy(), estimator=GaussianNB())
     assert [p.err for p in first.curves[0].points] == [p.err for p in second.curves[0].points]
     assert first.curves[0].advice.owned == len(wine)
+    assert "GaussianNB" in render_report(ReportRequest(points=first.curves[0].points), first)
 
 
 def test_own_pipeline_on_raw_text():

@@ -30,7 +30,7 @@ def purchase_advice(reply: OptimizeReply, request: OptimizeRequest, curve: Curve
         )
     if first := reply.first_batch:
         say.append(
-            f"To lower the risk, order {first.additional:,} of them first, for "
+            f"To lower the risk, order {first.additional:,} of them first, at a cost of "
             f"{amount(first.data_cost)}, and measure again at {examples(first.n)} before "
             "deciding on the rest."
         )
@@ -46,14 +46,14 @@ def _buy(reply: OptimizeReply, request: OptimizeRequest, uncertain: bool) -> lis
     saving, price = amount(reply.expected_saving), amount(reply.data_cost)
     if reply.owned:
         say = [
-            f"Buy {examples(reply.additional, 'more')} for {price}, "
-            f"making {reply.n_star:,} in all.",
+            f"Buy {examples(reply.additional, 'more')}, making {reply.n_star:,} in all, "
+            f"at a cost of {price}.",
             f"The error should fall from {rate(reply.err_now)} to {rate(reply.err)}, which saves "
             f"an expected {saving} after paying for the data.",
         ]
     else:
         say = [
-            f"Buy {examples(reply.additional)} for {price}.",
+            f"Buy {examples(reply.additional)} at a cost of {price}.",
             f"The error should then be {rate(reply.err)}, and data and errors together should "
             f"cost {amount(reply.total_cost)}: {saving} less than having no model.",
         ]
@@ -156,7 +156,9 @@ def review_advice(reply: ReviewReply) -> list[str]:
 def comparison_advice(reply: CompareReply) -> list[str]:
     best, *others = reply.ranking
     more = examples(best.additional, "more" if reply.owned else "")
-    order = f"{more} for {amount(best.data_cost)}" if best.additional else "no more examples"
+    order = (
+        f"{more} at a cost of {amount(best.data_cost)}" if best.additional else "no more examples"
+    )
     say = [
         f"Use {best.learner} and buy {order}: the error should be {rate(best.err)}, and the "
         f"total cost {amount(best.total_cost)}."

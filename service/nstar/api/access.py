@@ -27,7 +27,7 @@ class Access:
             return None
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         given = token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
-        digest = hashlib.sha256(given).digest()
+        digest = hashlib.sha256(given.rpartition(b":")[2]).digest()  # with its name or without
         matches = [owner for known, owner in self._owners if hmac.compare_digest(known, digest)]
         if not given or not matches:
             raise HTTPException(

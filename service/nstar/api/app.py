@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from typing import Any
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -18,6 +19,7 @@ from nstar.jobs.service import Service
 from nstar.schemas.problems import Problem
 from nstar.settings import Settings
 
+SLOW_AT_ONCE = 4
 DESCRIPTION = (
     "How much more labelled data should we collect? Send measured points or a dataset, and get "
     "the learning curve, its forecast, and the size at which data cost plus error cost is least. "
@@ -47,7 +49,11 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         with closing(open_service()) as service:
             metrics.watch(service.store.database)
-            yield {"service": service, "metrics": metrics}
+            yield {
+                "service": service,
+                "metrics": metrics,
+                "slow_work": CapacityLimiter(SLOW_AT_ONCE),
+            }
 
     app = _Api(
         title="nstar",

@@ -1,22 +1,31 @@
 """What a route knows about the request beyond its body."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel
 
 from nstar.jobs.service import Service
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
 class _Caller:
     service: Service
     owner: str
+    _slow_work: CapacityLimiter
+
+    async def slowly(self, function: Callable[..., Outcome], *args: object) -> Outcome:
+        """For reading and drawing: a few at a time, and on none of other requests' threads."""
+        return await to_thread.run_sync(function, *args, limiter=self._slow_work)
 
 
 async def caller_of(request: Request) -> _Caller:
-    return _Caller(request.state.service, request.scope["owner"])
+    return _Caller(request.state.service, request.scope["owner"], request.state.slow_work)
 
 
 Caller = Annotated[_Caller, Depends(caller_of)]

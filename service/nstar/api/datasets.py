@@ -1,12 +1,14 @@
 """Uploads: datasets, and sheets of points."""
 
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from fastapi import APIRouter, Form, Response, UploadFile
+from pydantic import Field
 
 from nstar.api.callers import Caller, Cursor, Limit
 from nstar.api.problems import documented
 from nstar.schemas.jobs import Dataset, Page
+from nstar.schemas.problems import validated
 from nstar.schemas.tables import PointSheet, ReadOptions
 
 router = APIRouter(prefix="/v1", tags=["Datasets"])
@@ -14,21 +16,21 @@ router = APIRouter(prefix="/v1", tags=["Datasets"])
 
 class Upload(ReadOptions):
     file: UploadFile
+    # As JSON text, since FastAPI would take a list to mean a repeated field.
+    missing: str | None = Field(None, description=ReadOptions.model_fields["missing"].description)  # type: ignore[assignment]
 
-    def options(self) -> ReadOptions:
-        return ReadOptions.model_construct(
-            **{n: getattr(self, n) for n in ReadOptions.model_fields}
-        )
+    def parts(self) -> tuple[BinaryIO, str, ReadOptions]:
+        options = validated(ReadOptions, self.model_dump(exclude={"file"}))
+        return self.file.file, self.file.filename or "", options
 
 
 UploadForm = Annotated[Upload, Form(media_type="multipart/form-data")]
 
 
 @router.post("/datasets", status_code=201, responses=documented(400, 413, 422, 507))
-def upload_dataset(form: UploadForm, caller: Caller, response: Response) -> Dataset:
+async def upload_dataset(form: UploadForm, caller: Caller, response: Response) -> Dataset:
     """Store a table, and show what was understood of it."""
-    name = form.file.filename or ""
-    dataset = caller.service.add_dataset(caller.owner, form.file.file, name, form.options())
+    dataset = await caller.slowly(caller.service.add_dataset, caller.owner, *form.parts())
     response.headers["Location"] = f"/v1/datasets/{dataset.id}"
     return dataset
 
@@ -50,6 +52,6 @@ def delete_dataset(id: str, caller: Caller) -> None:
 
 
 @router.post("/points", responses=documented(400, 413, 422, 507))
-def read_points(form: UploadForm, caller: Caller) -> PointSheet:
+async def read_points(form: UploadForm, caller: Caller) -> PointSheet:
     """Read measured points from a table. Nothing is stored."""
-    return caller.service.read_points(form.file.file, form.file.filename or "", form.options())
+    return await caller.slowly(caller.service.read_points, *form.parts())

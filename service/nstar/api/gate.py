@@ -3,6 +3,7 @@
 One pure ASGI middleware, since each BaseHTTPMiddleware costs about two thirds of the rate.
 """
 
+import asyncio
 import random
 import re
 import time
@@ -15,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from nstar.api.access import Access
 from nstar.api.metrics import Metrics
 from nstar.api.problems import problem_for
+from nstar.errors import UnavailableError
 from nstar.settings import Settings
 
 UPLOAD_PATHS = ("/v1/datasets", "/v1/points")
@@ -54,6 +56,10 @@ class Gate:
             await self._app(scope, self._limited(scope["path"], headers, receive), send_marked)
         except ClientDisconnect:
             status = 499
+        except asyncio.CancelledError:  # by a shutdown
+            if not status:
+                stopping = UnavailableError("The service is stopping. Ask again soon.")
+                await problem_for(stopping)(scope, receive, send_marked)
         except Exception as error:
             if status:
                 raise

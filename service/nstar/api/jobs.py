@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -13,6 +14,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from nstar.api.callers import Caller, Cursor, Limit, as_json
 from nstar.api.problems import documented
+from nstar.errors import NotFoundError
 from nstar.schemas.jobs import PRINTABLE, UNFINISHED, Job, JobSpec, JobSummary, Page, Status, Tag
 
 MOST_WAIT_SECONDS = 300
@@ -86,18 +88,9 @@ async def get_job(job_id: JobId, caller: Caller, wait: Wait) -> Response:
 @router.get("/{id}/events", response_class=EventSourceResponse, responses=documented(404, 422))
 async def watch_job(job_id: JobId, caller: Caller) -> AsyncIterator[ServerSentEvent]:
     """The job as server-sent events: `progress` whenever it moves, then `finished`."""
-    jobs = caller.service.store.jobs
-    while True:
-        started = time.monotonic()
-        job = await run_in_threadpool(jobs.get, caller.owner, job_id)
-        yield ServerSentEvent(event="finished" if job.finished else "progress", data=job)
-        if job.finished:
-            return
-        # A large partial curve is sent less often, so that watching never costs much.
-        quiet_until = time.monotonic() + max(EVENT_SECONDS, 20 * (time.monotonic() - started))
-        async for state in _states(caller, job_id, math.inf):
-            if state != (job.status, job.progress.done) and time.monotonic() >= quiet_until:
-                break
+    with suppress(NotFoundError):  # deleted while it was watched
+        async for job in _changes(caller, job_id):
+            yield ServerSentEvent(event="finished" if job.finished else "progress", data=job)
 
 
 @router.post("/{id}/cancel", responses=documented(404, 422))
@@ -122,6 +115,20 @@ async def _reply(
             pass
     job = await run_in_threadpool(caller.service.store.jobs.get, caller.owner, job_id)
     return as_json(job, status, headers if job.finished else headers | {"Retry-After": "1"})
+
+
+async def _changes(caller: Caller, job_id: str) -> AsyncIterator[Job]:
+    while True:
+        started = time.monotonic()
+        job = await run_in_threadpool(caller.service.store.jobs.get, caller.owner, job_id)
+        # A large partial curve is sent less often, so that watching never costs much.
+        quiet_until = time.monotonic() + max(EVENT_SECONDS, 20 * (time.monotonic() - started))
+        yield job
+        if job.finished:
+            return
+        async for state in _states(caller, job_id, math.inf):
+            if state != (job.status, job.progress.done) and time.monotonic() >= quiet_until:
+                break
 
 
 async def _states(caller: Caller, job_id: str, seconds: float) -> AsyncIterator[tuple[Status, int]]:

@@ -29,7 +29,9 @@ class _QuestionRoute(APIRoute):
             asked = await run(_parse, question, body)
             if asked.job_id is not None:
                 caller = await caller_of(request)
-                asked = await run_in_threadpool(caller.service.with_job_curves, caller.owner, asked)
+                asked = await run_in_threadpool(
+                    caller.service.with_job_curves, caller.owner, asked.job_id, asked
+                )
             return await run(lambda: as_json(question.answer(asked)))
 
         return handle

@@ -8,18 +8,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from nstar.errors import InputError
-from nstar.python.planner import Planner, validated
+from nstar.errors import InputError, NstarError
+from nstar.python.planner import Planner
+from nstar.report.case import Case, make_case
 from nstar.schemas.base import Notice, Reply
 from nstar.schemas.costs import Costs
 from nstar.schemas.measurement import Result
 from nstar.schemas.points import Point
+from nstar.schemas.problems import validated
 from nstar.schemas.questions import CompareReply, OptimizeReply, TargetReply, TargetRequest
-from nstar.schemas.tables import ReadOptions
+from nstar.schemas.reports import ReportRequest
+from nstar.schemas.tables import PointSheet, ReadOptions
 
 OUT_OF_REACH = 3
 CLIENT_RETRIES = 6
-_MEASURING = ("group", "time", "exclude", "keep", "metric", "seed")
+_MEASURING = {"group", "time", "exclude", "keep", "metric", "seed"}
 
 
 class Plan(Reply):
@@ -36,49 +39,50 @@ class Plan(Reply):
 
 def plan(arguments: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
+    question = _pick(given, ("owned", "max_n", "budget", "method", "target_err", "confidence"))
     costs = _costs(given)
-    terms = _pick(given, ("owned", "max_n", "budget", "method"))
-    goal = _pick(given, ("target_err", "confidence"))
-    price = {"costs": costs} if costs else _pick(given, ("per_example",))
-    _check_before_measuring(arguments, terms | goal | price)
-    planner, options = _planner(arguments.url), _pick(given, ReadOptions.model_fields)
+    question |= {"costs": costs} if costs else _pick(given, ("per_example",))
+    _check_before_measuring(arguments, question)
 
-    result, learner, comparison = None, None, None
+    result, warnings = None, []
     if arguments.label is None:
-        sheet = planner.read_points(arguments.file, **options)
+        sheet = _read_sheet(arguments, _pick(given, ReadOptions.model_fields))
         points, warnings = sheet.points, sheet.warnings
-        terms.setdefault("owned", max(point.n for point in points))
+        question.setdefault("owned", max(point.n for point in points))
     else:
-        measurement = _measurement(given) | (
-            {"costs": costs} | _pick(given, ("max_n", "budget")) if costs else {}
+        options = _pick(given, ReadOptions.model_fields.keys() - _MEASURING)
+        terms = _pick(question, ("costs", "max_n", "budget")) if costs else {}
+        result = _planner(arguments.url).measure(
+            arguments.file, arguments.label, options=options, **_measurement(given), **terms
         )
-        result = planner.measure(arguments.file, arguments.label, options=options, **measurement)
-        terms["pilot"] = result.pilot
-        curves = {curve.learner: curve.points for curve in result.curves}
-        learner = min(curves, key=lambda name: curves[name][-1].err or 0)
-        if costs and len(curves) > 1:
-            named = [{"learner": name, "points": points} for name, points in curves.items()]
-            comparison = planner.compare(curves=named, costs=costs, **terms)
-            learner = comparison.best
-        points, warnings = curves[learner], result.warnings
+        points = result.curves[0].points  # the case takes the best learner's from the result
+    case = make_case(validated(ReportRequest, question | {"points": points}), result)
 
-    advice = planner.optimize(points=points, costs=costs, **terms) if costs else None
-    target = planner.target(points=points, **terms, **goal, **price) if goal else None
-    doubts = [notice for answer in (advice, target) if answer for notice in answer.warnings]
     made = Plan(
-        advice=advice,
-        target=target,
-        comparison=comparison,
-        learner=learner,
-        points=points,
-        warnings=list({notice.message: notice for notice in [*warnings, *doubts]}.values()),
+        advice=case.advice,
+        target=case.target,
+        comparison=case.comparison,
+        learner=case.request.learner,
+        points=case.request.points or [],
+        warnings=warnings + case.warnings(),
         result=result,
     )
     print(made.model_dump_json(indent=2) if arguments.json else _sentences(made), flush=True)
-    _publish(arguments, made, {"points": points, "costs": costs} | terms | goal)
-    within_limits = target and target.within_limits
-    missed = target and not (target.reachable and (not within_limits or within_limits.enough))
-    return OUT_OF_REACH if missed else 0
+    _publish(arguments, case)
+    return OUT_OF_REACH if case.target and not _is_within_reach(case.target) else 0
+
+
+def _read_sheet(arguments: argparse.Namespace, options: dict[str, Any]) -> PointSheet:
+    try:
+        return _planner(arguments.url).read_points(arguments.file, **options)
+    except NstarError as error:
+        if error.field in ("size_column", "score_column", "file"):
+            error.detail += " If the file is a dataset, name the column to predict with --label."
+        raise
+
+
+def _is_within_reach(target: TargetReply) -> bool:
+    return target.reachable and (target.within_limits is None or target.within_limits.enough)
 
 
 def _planner(url: str | None) -> Planner:
@@ -111,7 +115,7 @@ def _check_before_measuring(arguments: argparse.Namespace, question: dict[str, A
     if arguments.confidence is not None and arguments.target_err is None:
         raise InputError("--confidence is the chance of reaching --target-err, so give that too.")
     if arguments.label is None:
-        for name in (*_MEASURING, "learner", "protocol", "error_cost"):
+        for name in (*sorted(_MEASURING - {"metric"}), "learner", "protocol", "error_cost"):
             if getattr(arguments, name) is not None:
                 raise InputError(f"{_flag(name)} is for a dataset, so give --label too.")
     if arguments.report and not Path(arguments.report).resolve().parent.is_dir():
@@ -159,19 +163,17 @@ def _line(sentence: str) -> str:
     return textwrap.fill(printable, 100, subsequent_indent="  ")
 
 
-def _publish(arguments: argparse.Namespace, made: Plan, question: dict[str, Any]) -> None:
+def _publish(arguments: argparse.Namespace, case: Case) -> None:
     if not (arguments.report or arguments.mlflow):
         return
+    from nstar.python.tracking import log_to_mlflow
     from nstar.report.document import render_report
-    from nstar.schemas.reports import ReportRequest
 
-    report = render_report(validated(ReportRequest, question), made.result)
+    report = render_report(case.request, case.result)
     if arguments.report:
         Path(arguments.report).write_text(report, encoding="utf-8")
-    if arguments.mlflow and made.result:
-        from nstar.python.tracking import log_to_mlflow
-
-        log_to_mlflow(made.result, report=report)
+    if arguments.mlflow and case.result:
+        log_to_mlflow(case.result, report=report)
 
 
 def _pick(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from nstar.jobs.children import preload
 from nstar.logs import configure_logging
 from nstar.settings import Settings, load_settings
 
+READING = ("nstar.jobs.intake", "nstar.datasets.points")
+MEASURING = (*READING, "nstar.jobs.chunk", "nstar.learners.scikit")
 GRACE_SECONDS = 3  # for open event streams, which would otherwise hold up a shutdown
 
 
@@ -21,7 +23,7 @@ def serve(host: str, port: int) -> int:
             f"Listening on {host} would let anyone in. Set NSTAR_API_KEYS, or use 127.0.0.1."
         )
     configure_logging()
-    preload("nstar.jobs.intake" if settings.broker_url else "nstar.jobs.chunk")
+    preload(*(READING if settings.broker_url else MEASURING))
     _run_api(settings, host, port)
     return 0
 
@@ -36,7 +38,7 @@ def worker(check_only: bool) -> int:
     if check_only:
         return _check_connections(settings)
     configure_logging()
-    preload("nstar.jobs.chunk")
+    preload(*MEASURING)
     from nstar_workers.celery_worker import run_worker
 
     return run_worker(settings)

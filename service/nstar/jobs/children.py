@@ -23,7 +23,7 @@ from nstar.errors import NstarError, TooLargeError
 from nstar.settings import GIB, Settings
 
 CHECK_SECONDS = 0.1
-MOST_IDLE_BYTES = GIB // 2
+MOST_IDLE_BYTES = GIB
 NICENESS = 5  # answers given at once go before fits
 
 _context = multiprocessing.get_context("forkserver")
@@ -37,9 +37,9 @@ class AbandonedError(Exception):
     """The caller no longer wanted the answer, and the child was ended."""
 
 
-def preload(module: str) -> None:
+def preload(*modules: str) -> None:
     """Start the fork server now, so that it imports while this process does."""
-    _context.set_forkserver_preload([module])
+    _context.set_forkserver_preload(list(modules))
     forkserver.ensure_running()
 
 

@@ -39,9 +39,10 @@ class Queue:
         )
         self._next_newcomer = self._next_job.where(running == 0, ~old)
 
-    def has_work(self) -> bool:
+    def has_work(self, newcomers_only: bool = False) -> bool:
         with self._database.read() as connection:
-            return connection.execute(self._next_job).first() is not None
+            query = self._next_newcomer if newcomers_only else self._next_job
+            return connection.execute(query).first() is not None
 
     def claim(self, newcomers_only: bool = False) -> Claim | None:
         """A chunk of the job that has the fewest running. A newcomer is young and has none."""
@@ -64,9 +65,11 @@ class Queue:
             return _change(connection, claim, lease_until=self._database.now + self._lease)
 
     def release(self, claim: Claim) -> None:
-        """Hand a chunk back, through no fault of its own."""
+        """Hand a chunk back, through no fault of its own. Its job is no longer young."""
         with self._database.write() as connection:
-            _change(connection, claim, token=None, lease_until=0, claims=chunks.c.claims - 1)
+            if _change(connection, claim, token=None, lease_until=0, claims=chunks.c.claims - 1):
+                aged = {"worked_seconds": jobs.c.worked_seconds + YOUNG_SECONDS}
+                connection.execute(update(jobs).where(jobs.c.seq == claim.job_seq).values(aged))
 
     def retry(self, claim: Claim, error: JobError, delay: float) -> None:
         """Run the chunk again after `delay` seconds, unless it has failed too often."""

@@ -21,6 +21,7 @@ from nstar.schemas.jobs import JobError
 from nstar.settings import Settings
 
 SPARE_SLOTS = 2  # beyond the cores, so that a new job never waits for a long fit
+SPARE_SECONDS = 1  # after this long, a chunk in a spare slot gives way to a newer job
 RENEW_SECONDS = 0.5  # also how soon a cancellation is noticed
 SWEEP_SECONDS = 0.5
 OUTAGE_SECONDS = 15  # between tries when storage or a remote dataset does not answer
@@ -80,20 +81,20 @@ class Runner:
                 self._wake()
                 self._wake()
             with structlog.contextvars.bound_contextvars(job_id=claim.job_id):
-                self._run(claim)
+                self._run(claim, self._lease_keeper(claim, has_core))
             return True
         finally:
             if has_core:
                 self._cores.release()
 
-    def _run(self, claim: Claim) -> None:
+    def _run(self, claim: Claim, wanted: Callable[[], bool]) -> None:
         started = time.monotonic()
         try:
             outcome = self._children.call(
                 "nstar.jobs.chunk:run_chunk",
                 self._settings,
                 claim,
-                wanted=self._lease_keeper(claim),
+                wanted=wanted,
             )
             if self._queue.record(claim, outcome, time.monotonic() - started):
                 if claim.trials is None:
@@ -126,19 +127,23 @@ class Runner:
             case _:
                 self._queue.fail(claim, JobError(detail=f"The work failed with {error}"))
 
-    def _lease_keeper(self, claim: Claim) -> Callable[[], bool]:
-        renewed = time.monotonic()
+    def _lease_keeper(self, claim: Claim, has_core: bool) -> Callable[[], bool]:
+        started = renewed = time.monotonic()
 
         def wanted() -> bool:
             nonlocal renewed
             if time.monotonic() - renewed >= RENEW_SECONDS:
                 renewed = time.monotonic()
+                may_yield = not has_core and renewed - started >= SPARE_SECONDS
                 with suppress(SQLAlchemyError):  # keep working: the store may be back in time
-                    if not self._queue.renew(claim):
+                    if not self._queue.renew(claim) or (may_yield and self._newcomer_waits()):
                         return False
             return not self._stopping.is_set()
 
         return wanted
+
+    def _newcomer_waits(self) -> bool:
+        return self._working == slots(self._settings) and self._queue.has_work(newcomers_only=True)
 
     def _look_around(self) -> None:
         if self._working < slots(self._settings) and self._queue.has_work():

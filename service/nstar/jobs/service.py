@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import threading
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeVar
 
@@ -15,12 +14,11 @@ from nstar.jobs.store import Store
 from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
 from nstar.schemas.jobs import Dataset, JobSpec
+from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions, CurveRequest
-from nstar.schemas.questions import NamedCurve
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
 from nstar.settings import Settings
 
-FILES_READ_AT_ONCE = 4
 WEBHOOK_POLL_SECONDS = 0.5
 
 Question = TypeVar("Question", bound=CurveOptions)
@@ -39,8 +37,7 @@ class Service:
         self.settings = settings
         self.store = store
         self.backend = backend
-        self._readers = Children(settings)
-        self._reading = threading.Semaphore(FILES_READ_AT_ONCE)
+        self._children = Children(settings)
         webhooks = Webhooks(store.database, settings)
         self._deliveries = Repeating(webhooks.deliver_due, WEBHOOK_POLL_SECONDS)
         if settings.webhook_secret is not None:
@@ -49,7 +46,7 @@ class Service:
     def close(self) -> None:
         self._deliveries.stop()
         self.backend.close()
-        self._readers.close()
+        self._children.close()
         self.store.close()
 
     def add_dataset(self, owner: str, file: BinaryIO, name: str, options: ReadOptions) -> Dataset:
@@ -77,21 +74,31 @@ class Service:
         self.backend.wake()
         return job_id
 
-    def with_job_curves(self, owner: str, question: Question) -> Question:
-        """The same question, with its `job_id` replaced by what the job measured."""
-        job = self.store.jobs.get(owner, question.job_id or "")
+    def result_of(self, owner: str, job_id: str) -> Result:
+        job = self.store.jobs.get(owner, job_id)
         if job.result is None:
             cure = "Submit a new job." if job.finished else "Ask again when it has succeeded."
             raise ConflictError(f"Job {job.id} has no curve: it is {job.status}. {cure}", "job_id")
-        points = {curve.learner: curve.points for curve in job.result.curves}
-        source: dict[str, Any] = {"job_id": None, "pilot": question.pilot or job.result.pilot}
-        if not isinstance(question, CurveRequest):
-            source["curves"] = [NamedCurve(learner=name, points=points[name]) for name in points]
-        elif question.learner in points or (question.learner is None and len(points) == 1):
-            source["points"] = points[question.learner or next(iter(points))]
+        return job.result
+
+    def with_job_curves(self, owner: str, job_id: str, question: Question) -> Question:
+        """The same question, with its `job_id` replaced by what the job measured."""
+        result = self.result_of(owner, job_id)
+        source: dict[str, Any] = {"job_id": None, "pilot": question.pilot or result.pilot}
+        if isinstance(question, CurveRequest):
+            source["points"] = result.points_of(question.learner)
         else:
-            raise InputError(f"Set `learner` to one of the job's: {', '.join(points)}.", "learner")
+            source["curves"] = result.named_curves()
         return question.model_copy(update=source)
+
+    def in_child(self, function: str, *args: object) -> Any:
+        """For reading and drawing, which hold the GIL and may take any amount of memory."""
+        try:
+            return self._children.call(function, *args)
+        except ChildDiedError as error:
+            raise UnavailableError(f"{error} Nothing was stored.") from error
+        finally:
+            self._children.trim()
 
     def _dataset_at_hand(self, owner: str, reference: DatasetRef) -> Dataset | None:
         """None for a remote dataset, which a worker will fetch."""
@@ -99,7 +106,7 @@ class Service:
             return self.store.datasets.get(owner, reference.id)
         if reference.builtin is not None:
             return self.store.datasets.builtin(owner, reference.builtin) or self.store.datasets.add(
-                owner, self._read("nstar.jobs.intake:store_reference", self.settings, reference)
+                owner, self.in_child("nstar.jobs.intake:store_reference", self.settings, reference)
             )
         if reference.url is not None:
             check_url(reference.url, self.settings, "dataset.url")
@@ -110,16 +117,7 @@ class Service:
             shutil.copyfileobj(file, copy, 2**20)
             copy.flush()
             printable = "".join(filter(str.isprintable, name))[-200:]
-            return self._read(function, Path(copy.name), printable, options, self.settings)
-
-    def _read(self, function: str, *args: object) -> Any:
-        with self._reading:
-            try:
-                return self._readers.call(function, *args)
-            except ChildDiedError as error:
-                raise UnavailableError(f"The file was not read. {error}") from error
-            finally:
-                self._readers.trim()
+            return self.in_child(function, Path(copy.name), printable, options, self.settings)
 
 
 def _check_cap(spec: JobSpec, dataset: Dataset) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from nstar.examples import Examples
 from nstar.learners.interface import TRAIN_ERROR_ROWS
-from nstar.learners.preparation import category_limit
+from nstar.learners.one_hot import category_limit
 from nstar.learners.trees.encoding import FEW_CODES
 from nstar.schemas.learners import LearnerSpec
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from nstar.arrays import Floats, Ints
 
-TRAIN_ERROR_ROWS = 500  # enough for a hint to the forecast, and cheap beside the fit
+TRAIN_ERROR_ROWS = 100  # enough for a hint to the forecast, and cheap beside the fit
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from nstar.arrays import Floats, Ints
 from nstar.examples import Examples
+from nstar.learners.one_hot import category_limit
 
-ONE_HOT_CELLS = 50_000_000
-FEWEST_CATEGORIES, MOST_CATEGORIES = 8, 256
 LARGEST_NUMBER = 1e30  # scikit-learn's trees sum a column in float32
-
-
-def category_limit(examples: Examples) -> int:
-    """One-hot columns allowed for each nominal column. Its rarest values share the last."""
-    cells = len(examples.labels) * max(1, int(np.count_nonzero(examples.n_values)))
-    return min(max(ONE_HOT_CELLS // cells, FEWEST_CATEGORIES), MOST_CATEGORIES)
 
 
 def _bounded(numbers: Floats) -> Floats:

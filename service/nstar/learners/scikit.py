@@ -187,7 +187,10 @@ def _can_stratify(labels: Ints, validation_fraction: float) -> bool:
 
 
 class OwnLearner(_ModelLearner):
-    """A user's estimator or pipeline, on rows of their own DataFrame, array or list."""
+    """A user's estimator or pipeline, on rows of their own DataFrame, array or list.
+
+    `targets` are the labels as the user has them, since `class_weight` may name them.
+    """
 
     def __init__(
         self, estimator: BaseEstimator, frame: Any, examples: Examples, targets: Any

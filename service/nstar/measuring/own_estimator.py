@@ -12,7 +12,7 @@ from nstar.datasets.encoding import encode
 from nstar.datasets.names import find_name
 from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError
-from nstar.learners.catalogue import bind_estimator
+from nstar.learners.scikit import OwnLearner
 from nstar.measuring.chunking import LONGEST_SECONDS
 from nstar.measuring.study import Contender, Study
 from nstar.schemas.measurement import Measurement
@@ -45,9 +45,7 @@ def study_of_estimator(
     contender = Contender(
         type(estimator).__name__,
         cache(
-            lambda: bind_estimator(
-                estimator, _safe_indexing(inputs, kept), encoded.examples, targets
-            )
+            lambda: OwnLearner(estimator, _safe_indexing(inputs, kept), encoded.examples, targets)
         ),
         lambda n_train, n_test: LONGEST_SECONDS,
     )

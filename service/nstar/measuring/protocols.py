@@ -22,8 +22,8 @@ from nstar.schemas.points import Point
 AUTO_SIZES = 13  # √2 apart, so they span a factor of 64
 AUTO_MOST_REPEATS = 20
 AUTO_TIME_SHARE = 0.2
-# Noise of a quarter of the sampling error that n rows carry anyway adds 3% to that error.
-AUTO_TOLERANCE = 0.25
+# Noise of a third of the sampling error that n rows carry anyway adds 5% to that error.
+AUTO_TOLERANCE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,10 @@ def design_for(protocol: Protocol, examples: Examples, seed: int) -> Design:
             return _auto(protocol, examples, seed)
 
 
-def missing_repeats(n: int, measured: Sequence[Point]) -> range:
+def missing_repeats(n: int, folds: int, measured: Sequence[Point]) -> range:
     """Under `auto`, the repeats that size n still needs, given each learner's point there."""
     if not measured:
-        return range(3 if n < 1000 else 2 if n < 20_000 else 1)
+        return range(3 if n * folds < 2000 else 2 if n < 20_000 else 1)
     return range(measured[0].runs or 1, max(_repeats_to_settle(point) for point in measured))
 
 

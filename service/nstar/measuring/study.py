@@ -139,7 +139,7 @@ class Study:
         for curve in curves_from(scores, self.labels):
             for point in curve.points:
                 measured[point.n].append(point)
-        return {n: missing_repeats(n, measured[n]) for n in design.folds}
+        return {n: missing_repeats(n, folds, measured[n]) for n, folds in design.folds.items()}
 
     def _sizes(self, contender: Contender) -> list[int]:
         return [n for n in self._design.folds if n >= contender.smallest_size]

@@ -17,12 +17,12 @@ import httpx
 from pydantic import BaseModel
 
 from nstar.errors import InputError, NstarError, UnavailableError
-from nstar.python.planner import Answer, FilePath, Planner, validated
+from nstar.python.planner import Answer, FilePath, Planner
 from nstar.python.progress import progress_bar
 from nstar.schemas.jobs import Dataset, Job, JobError, JobSpec, JobSummary, Page, Status
 from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions
-from nstar.schemas.problems import Problem
+from nstar.schemas.problems import Problem, validated
 from nstar.schemas.tables import PointSheet, ReadOptions
 
 Item = TypeVar("Item", bound=BaseModel)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 from nstar.answers.catalogue import QUESTIONS
 from nstar.errors import InputError
-from nstar.python.planner import Answer, FilePath, Planner, validated
+from nstar.python.planner import Answer, FilePath, Planner
 from nstar.schemas.measurement import Measurement, Result
 from nstar.schemas.points import CurveOptions
+from nstar.schemas.problems import validated
 from nstar.schemas.tables import PointSheet, ReadOptions
 from nstar.settings import load_settings
 
@@ -43,7 +44,7 @@ class Local(Planner):
             study, content_hash = _study(data, estimator, reading, measurement | {"label": label})
             result = result_of(study, run_study(study, load_settings(), report), content_hash)
         if estimator is not None:
-            result.provenance.specification["learners"] = [{"estimator": repr(estimator)}]
+            result.provenance.specification["learners"] = [{"name": repr(estimator)}]
         return result
 
     def read_points(self, path: FilePath, **options: Any) -> PointSheet:
@@ -68,7 +69,6 @@ def _study(
     from nstar.datasets.reading import read_table
     from nstar.datasets.stored import content_hash
     from nstar.datasets.table import table_from_frame
-    from nstar.measuring.own_estimator import study_of_estimator
     from nstar.measuring.study import study_of
 
     # Roles given as values become columns, under names that no table is likely to use.
@@ -90,6 +90,8 @@ def _study(
         if len(values) != rows:
             raise InputError(f"There are {rows:,} rows and {len(values):,} values of {name[1:-1]}.")
     if estimator is not None:
+        from nstar.measuring.own_estimator import study_of_estimator
+
         return study_of_estimator(estimator, data, given, measurement), None
     table = table_from_frame(pd.DataFrame(data).reset_index(drop=True).assign(**given), options)
     return study_of(table, measurement), content_hash(table)

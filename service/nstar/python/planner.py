@@ -5,26 +5,14 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
-
-from nstar.errors import InputError
 from nstar.schemas import fits, questions
 from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions, CurveReply
-from nstar.schemas.problems import describe, field_errors
+from nstar.schemas.problems import validated
 from nstar.schemas.tables import PointSheet
 
 FilePath = str | PathLike[str]
-Model = TypeVar("Model", bound=BaseModel)
 Answer = TypeVar("Answer", bound=CurveReply)
-
-
-def validated(schema: type[Model], fields: Mapping[str, Any]) -> Model:
-    try:
-        return schema.model_validate(fields)
-    except ValidationError as error:
-        problems = field_errors(error.errors())
-        raise InputError(describe(problems), problems[0].field or None) from None
 
 
 class Planner(ABC):

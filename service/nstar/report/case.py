@@ -13,10 +13,10 @@ from nstar.answers.target import target
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
 from nstar.schemas.measurement import Result
+from nstar.schemas.problems import validated
 from nstar.schemas.questions import (
     CompareReply,
     CompareRequest,
-    NamedCurve,
     OptimizeReply,
     TargetReply,
     TargetRequest,
@@ -61,8 +61,8 @@ def make_case(request: ReportRequest, result: Result | None = None) -> Case:
             }
             comparison = _compare(request, result)
         request = _with_job_curve(request, result, comparison)
-    if request.costs is None and request.budget is not None:
-        raise InputError("A `budget` needs a price: give `costs`.", "budget")
+    if request.budget is not None and request.costs is None and request.per_example is None:
+        raise InputError("A `budget` needs a price: give `costs` or `per_example`.", "budget")
     if request.target_err is None and request.confidence is not None:
         raise InputError("`confidence` describes a target: give `target_err`.", "confidence")
     curve = read_curve(request)
@@ -90,23 +90,25 @@ def _with_job_terms(request: ReportRequest, result: Result) -> ReportRequest:
 def _compare(request: ReportRequest, result: Result) -> CompareReply | None:
     if request.costs is None:
         return None
-    curves = [NamedCurve(learner=curve.learner, points=curve.points) for curve in result.curves]
+    curves = result.named_curves()
     return compare(_ask(CompareRequest, request, curves=curves, job_id=None, percent=False))
 
 
 def _with_job_curve(
     request: ReportRequest, result: Result, comparison: CompareReply | None
 ) -> ReportRequest:
-    points = {curve.learner: curve.points for curve in result.curves}
-    least_err = min(points, key=lambda name: read_points(points[name], False)[1, -1])
-    learner = request.learner or (comparison.best if comparison else least_err)
-    if learner not in points:
-        raise InputError(f"Set `learner` to one of the job's: {', '.join(points)}.", "learner")
-    source = {"points": points[learner], "job_id": None, "power_law": None, "percent": False}
+    most_accurate = min(result.curves, key=lambda curve: curve.points[-1].err or 0)
+    learner = request.learner or (comparison.best if comparison else most_accurate.learner)
+    source = {
+        "points": result.points_of(learner),
+        "job_id": None,
+        "power_law": None,
+        "percent": False,
+    }
     return request.model_copy(update=source | {"learner": learner})
 
 
 def _ask(question: type[Question], request: ReportRequest, **changes: Any) -> Question:
     """Another question, from the fields that it shares with the request."""
     shared = {name: value for name, value in request if name in question.model_fields}
-    return question.model_validate(shared | changes)
+    return validated(question, shared | changes)

@@ -4,14 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from nstar.errors import InputError
 from nstar.schemas.base import Notice, Reply, Request
-from nstar.schemas.costs import Costs
+from nstar.schemas.costs import Costs, Money
 from nstar.schemas.learners import DEFAULT_LEARNER, LearnerSpec
-from nstar.schemas.points import Pilot, Point
-from nstar.schemas.questions import CompareReply, OptimizeReply
+from nstar.schemas.points import Count, Pilot, Point
+from nstar.schemas.questions import CompareReply, NamedCurve, OptimizeReply
 from nstar.schemas.tables import Roles
 
-Count = Annotated[int, Field(ge=1, le=10**12)]
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -66,7 +66,7 @@ class Measurement(Roles):
     )
     costs: Costs | None = Field(default=None, description="With costs, the result has advice.")
     max_n: Count | None = Field(default=None, description="The most examples there could be.")
-    budget: float | None = Field(default=None, ge=0, le=1e15, description="The most to spend.")
+    budget: Money | None = Field(default=None, description="The most to spend.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -113,3 +113,15 @@ class Result(Reply):
     baseline_err: float = Field(description="The error of always guessing the best one class.")
     warnings: list[Notice]
     provenance: Provenance
+
+    def points_of(self, learner: str | None) -> list[Point]:
+        """The only curve needs no name."""
+        for curve in self.curves:
+            if curve.learner == learner or (learner is None and len(self.curves) == 1):
+                return curve.points
+        names = ", ".join(curve.learner for curve in self.curves)
+        raise InputError(f"Set `learner` to one of the job's: {names}.", "learner")
+
+    def named_curves(self) -> list[NamedCurve]:
+        """As /v1/compare takes them."""
+        return [NamedCurve(learner=curve.learner, points=curve.points) for curve in self.curves]

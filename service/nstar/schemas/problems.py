@@ -1,13 +1,16 @@
 """Errors as RFC 9457 problems."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import Field
+from pydantic import BaseModel, Field, ValidationError
 
+from nstar.errors import InputError
 from nstar.schemas.base import Reply
 
 MOST_FIELD_ERRORS = 10
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class FieldError(Reply):
@@ -21,6 +24,14 @@ class Problem(Reply):
     status: int
     detail: str = Field(description="What was wrong, and what would work.")
     errors: list[FieldError] = Field(default=[], description="The fields at fault.")
+
+
+def validated(schema: type[Model], fields: Mapping[str, Any]) -> Model:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        problems = field_errors(error.errors())
+        raise InputError(describe(problems), problems[0].field or None) from None
 
 
 def field_errors(failures: Sequence[Mapping[str, Any]]) -> list[FieldError]:

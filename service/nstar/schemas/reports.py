@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from nstar.schemas.base import Notice, Reply
-from nstar.schemas.costs import Costs
+from nstar.schemas.costs import Costs, Money
 from nstar.schemas.fits import EXAMPLE_POINTS, Level, example
 from nstar.schemas.questions import (
     EXAMPLE_COSTS,
@@ -35,6 +35,7 @@ class ReportRequest(OptimizeRequest):
     )
     target_err: float | None = Field(None, ge=0, le=1, description="As for /v1/target.")
     confidence: Level | None = Field(None, description="As for /v1/target.")
+    per_example: Money | None = Field(None, description="Prices a target, in place of `costs`.")
     title: str | None = Field(None, max_length=300, description="What the data is for.")
 
 

@@ -25,6 +25,7 @@ class Recipe:
     regret_weight: float = 0.6
     temperature: float = 0.003
     scale_power: float = 0.5
+    band_scale_power: float = 0.9
 
 
 def _tensor(values):
@@ -69,7 +70,7 @@ def _pinball(centre, spreads, truth):
     low = _errors(centre, -_TAIL_Z * (below + below_tail * _TAIL_Z)) - truth
     high = truth - _errors(centre, _TAIL_Z * (above + above_tail * _TAIL_Z))
     tails = low.relu() + high.relu() - _TAILS * (low + high)
-    return (torch.sigmoid(centre) - truth).abs() + (_TAIL_WEIGHTS * tails).sum(0)
+    return (_TAIL_WEIGHTS * tails).sum(0)
 
 
 def _gain_score(centre, spreads, truth):
@@ -103,12 +104,15 @@ def loss(outputs, batch, recipe):
     centre, spreads = predict(outputs, batch)
     known, truth = batch["truth"].isfinite(), batch["truth"].nan_to_num()
     # Between absolute error, which ignores accurate models, and relative error, which they swamp.
-    scale = (0.25 / (torch.sigmoid(batch["end"]) + 0.01))[:, None] ** recipe.scale_power
-    weights = known * scale * _NODE_WEIGHTS
-    accuracy = (_pinball(centre, spreads, truth) * weights).sum() / weights.sum()
-    dependence = (_gain_score(centre, spreads, truth) * weights[:, NOW::2]).sum() / weights.sum()
+    # The band leans further toward relative error, so that it is calibrated near zero too.
+    level = torch.sigmoid(batch["end"])[:, None]
+    weights = known * _NODE_WEIGHTS * (0.25 / (level + 0.01)) ** recipe.scale_power
+    band_weights = known * _NODE_WEIGHTS * (0.25 / (level + 0.0005)) ** recipe.band_scale_power
+    miss = ((torch.sigmoid(centre) - truth).abs() * weights).sum()
+    band = (_pinball(centre, spreads, truth) * band_weights).sum()
+    dependence = (_gain_score(centre, spreads, truth) * band_weights[:, NOW::2]).sum()
     regret = _regret(centre, truth, known, recipe.temperature)
-    return accuracy + dependence + recipe.regret_weight * regret
+    return (miss + band + dependence) / weights.sum() + recipe.regret_weight * regret
 
 
 def fit(examples, recipe: Recipe, seed: int) -> Network:

@@ -111,6 +111,13 @@ def test_zero_error_means_below_the_tests_resolution():
     assert 0.002 < high < 0.1
 
 
+def test_a_pilot_with_two_mistakes_cannot_rule_out_zero_error():
+    n = np.array([100.0, 200, 450, 900, 1800])
+    few, many = (forecast_of(n, 1.8 / n, pilot_rows=rows) for rows in (2000, 200_000))
+    assert few.quantiles(np.array([3000.0]), BAND)[0] == 0
+    assert many.quantiles(np.array([3000.0]), BAND)[0] > 0
+
+
 def test_far_past_the_horizon_the_curve_still_falls_and_the_band_widens():
     forecast = forecast_of([50, 100, 200], [0.35, 0.29, 0.26])
     n = forecast.horizon * np.array([1 / 16, 1, 30, 1000])

@@ -15,6 +15,7 @@ _NARROW = 0.25, 0.4  # range of the points, in log odds
 _DEEP_DIP = 0.2, 0.4  # fall from the first point, in log odds
 _BEATS_GUESSING = 0.6, 1.1  # in binomial standard errors
 _SURE_LUCK = 0.8  # the network adds the rest
+_FEW_MISTAKES = 1.0, 5.0  # so few cannot rule out that the error is about to vanish
 _DOWN_TO_ZERO = 1.5  # enough for a 90% band to reach 0
 
 
@@ -89,17 +90,21 @@ def level_noise(points: Observations, smoothed: Smoothed) -> float:
 
 def sampling_spread(points: Observations) -> tuple[float, float]:
     """Spread below and above the centre, in log odds, that no shape of curve can argue away."""
-    luck = _SURE_LUCK * _pilot_luck(points, float(points.err[-1]))
-    return luck + _DOWN_TO_ZERO * bool(points.err[-1] == 0), luck
+    err = float(points.err[-1])
+    luck = _SURE_LUCK * _pilot_luck(points, err)
+    mistakes = err * _rows_tested(points) if err else 0
+    return luck + _DOWN_TO_ZERO * (1 - _ramp(mistakes, *_FEW_MISTAKES)), luck
 
 
 def _pilot_luck(points: Observations, err: float) -> float:
     """The binomial standard error, in log odds, of testing on the pilot's rows alone."""
-    if not points.pilot_rows:
-        return 0.0
-    tested = points.n_test[-1] * points.runs[-1]
-    rows = tested if tested < points.pilot_rows else points.pilot_rows
-    return 1 / math.sqrt(rows * err * (1 - err) + 0.5)
+    return 1 / math.sqrt(_rows_tested(points) * err * (1 - err) + 0.5) if points.pilot_rows else 0.0
+
+
+def _rows_tested(points: Observations) -> float:
+    """At most how many distinct rows are behind the last error; infinite if nothing says."""
+    tested, pilot = float(points.n_test[-1] * points.runs[-1]), points.pilot_rows or math.inf
+    return tested if tested < pilot else pilot
 
 
 def _sampling(points: Observations, smoothed: Smoothed, err: float) -> list[float]:

@@ -105,7 +105,8 @@ def learned_forecast(observations: Observations, network: Network | None = None)
     centre = np.minimum(np.maximum(centre, _LOWEST), _HIGHEST)
     largest = float(points.n[-1])
     spread_weights = outputs[_SPREADS_FROM:].reshape(SPREAD_ROWS, -1)
-    spread_weights[:4] *= WIDENING
+    if not points.pilot_rows:  # cross-validation finds a pilot's band wide enough as it is
+        spread_weights[:4] *= WIDENING
     return LearnedForecast(
         HORIZON * largest, u + np.log(largest), centre, spread_weights, sampling_spread(points)
     )

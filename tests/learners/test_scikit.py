@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from nstar.errors import InputError
 from nstar.learners.catalogue import bind
+from nstar.learners.interface import TRAIN_ERROR_ROWS
 from nstar.learners.preparation import Preparation
 from nstar.learners.scikit import MODELS, OwnLearner
 from tests.learners.tables import errors, examples_of, fit, mixed_table, spec_of
@@ -29,7 +30,8 @@ def test_agrees_with_the_ordinary_pipeline(name):
     pipeline = learner.pipeline(TRAIN, 7).fit(examples.features[TRAIN], examples.labels[TRAIN])
     predicted = pipeline.predict(examples.features)
     np.testing.assert_array_equal(fits.predictions[0], predicted[TEST])
-    assert fits.train_err[0] == np.mean(predicted[TRAIN] != examples.labels[TRAIN])
+    seen = TRAIN[:TRAIN_ERROR_ROWS]
+    assert fits.train_err[0] == np.mean(predicted[seen] != examples.labels[seen])
 
 
 @pytest.mark.parametrize("scale", [False, True])

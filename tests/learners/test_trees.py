@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from nstar.learners.estimators import C45Classifier, InformationNetworkClassifier
+from nstar.learners.interface import TRAIN_ERROR_ROWS
 from tests.learners.naive_trees import NaiveC45, NaiveNetwork
 from tests.learners.tables import errors, examples_of, fit, mixed_table
 
@@ -17,7 +18,8 @@ def assert_same_tree(fits, naive, size, examples):
 
     assert fits.model_size[0] == size
     np.testing.assert_array_equal(fits.predictions[0], predict(TEST))
-    assert fits.train_err[0] == pytest.approx(np.mean(predict(TRAIN) != examples.labels[TRAIN]))
+    seen = TRAIN[:TRAIN_ERROR_ROWS]
+    assert fits.train_err[0] == pytest.approx(np.mean(predict(seen) != examples.labels[seen]))
 
 
 def test_c45_agrees_with_brute_force():

@@ -100,7 +100,8 @@ def test_against_brute_force(block):
         n, _, _, running = every_order(problem, None)
         for_each = (running[0] - running[1:] - problem.prices.setup) / (n[1:] - problem.owned)
         assert (break_even_price(problem, optimum) or 0) == pytest.approx(
-            for_each.max(initial=0)
+            for_each.max(initial=0),
+            abs=1e-12 * max(running[0], 1),  # a saving within rounding counts as none
         ), seed
 
 

@@ -5,6 +5,7 @@ import json
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,10 @@ def plan(arguments: argparse.Namespace) -> int:
     else:
         options = _pick(given, ReadOptions.model_fields.keys() - _MEASURING)
         terms = _pick(question, ("costs", "max_n", "budget")) if costs else {}
-        result = _planner(arguments.url).measure(
-            arguments.file, arguments.label, options=options, **_measurement(given), **terms
-        )
+        with _planner(arguments.url) as planner:
+            result = planner.measure(
+                arguments.file, arguments.label, options=options, **_measurement(given), **terms
+            )
         points = result.curves[0].points  # the case takes the best learner's from the result
     case = make_case(validated(ReportRequest, question | {"points": points}), result)
 
@@ -74,7 +76,8 @@ def plan(arguments: argparse.Namespace) -> int:
 
 def _read_sheet(arguments: argparse.Namespace, options: dict[str, Any]) -> PointSheet:
     try:
-        return _planner(arguments.url).read_points(arguments.file, **options)
+        with _planner(arguments.url) as planner:
+            return planner.read_points(arguments.file, **options)
     except NstarError as error:
         if error.field in ("size_column", "score_column", "file"):
             error.detail += " If the file is a dataset, name the column to predict with --label."
@@ -85,11 +88,11 @@ def _is_within_reach(target: TargetReply) -> bool:
     return target.reachable and (target.within_limits is None or target.within_limits.enough)
 
 
-def _planner(url: str | None) -> Planner:
+def _planner(url: str | None) -> AbstractContextManager[Planner]:
     if url is None:
         from nstar.python.local import Local
 
-        return Local()
+        return nullcontext(Local())
     from nstar.python.client import Client
 
     return Client(url, retries=CLIENT_RETRIES)

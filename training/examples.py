@@ -35,7 +35,7 @@ def draw_examples(with_runs, means, count, rng) -> dict[str, np.ndarray]:
         case = _draw_case(kind, curve, rng)
         if len(case.points.n) >= 2:
             family = "" if kind == "synthetic" else curve.family
-            rows.append(_example(case) | {"family": family, "kind": kind})
+            rows.append(example_of(case) | {"family": family, "kind": kind})
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
@@ -61,7 +61,7 @@ def _draw_case(kind, curve, rng):
     return cases.disguised(cases.without(case, sd=sd, n_test=n_test, job_facts=job_facts), rng)
 
 
-def _example(case):
+def example_of(case):
     points = condense(case.points)
     smoothed = smooth(points)
     belief = belief_in_fall(points, smoothed)

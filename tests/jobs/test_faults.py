@@ -161,7 +161,7 @@ def test_a_chunk_that_keeps_dying_fails_its_own_job_alone(service, undisturbed):
                 if child.memory_info().rss > HOG_BYTES:
                     child.kill()
         time.sleep(0.05)
-    with pytest.raises(nstar.JobFailedError, match=r"was killed.*3 times"):
+    with pytest.raises(nstar.JobFailedError, match=r"was killed.*5 times"):
         service.client.wait(hog.id)
     assert finish(service.client, bystander) == undisturbed
 

@@ -48,7 +48,7 @@ def problem(
     fields: Sequence[FieldError] = (),
     headers: Mapping[str, str] | None = None,
 ) -> Response:
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=[*fields])
+    body = Problem(title=_title(status), status=status, detail=detail, errors=[*fields])
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
@@ -85,13 +85,20 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
                 MEDIA_TYPE: {
                     "schema": {"$ref": "#/components/schemas/Problem"},
                     "example": Problem(
-                        title=HTTPStatus(status).phrase, status=status, detail=_MEANINGS[status]
+                        title=_title(status), status=status, detail=_MEANINGS[status]
                     ).model_dump(),
                 }
             },
         }
         for status in sorted({401, 403, 503, *statuses})
     }
+
+
+def _title(status: int) -> str:
+    """RFC 9110's names, which Python uses only from 3.13."""
+    return {413: "Content Too Large", 422: "Unprocessable Content"}.get(status) or HTTPStatus(
+        status
+    ).phrase
 
 
 def _is_full_disk(error: BaseException | None) -> bool:

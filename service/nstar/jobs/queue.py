@@ -17,7 +17,7 @@ from nstar.jobs.tables import chunks, datasets, jobs
 from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned, StoredTable
 from nstar.schemas.jobs import UNFINISHED, JobError
 
-MOST_FAILURES = 3
+MOST_FAILURES = 5  # with three, a spell of killed processes failed blameless jobs
 MOST_CLAIMS = 12  # a chunk may take its whole worker down, and then no failure is reported
 YOUNG_SECONDS = 3  # a job that has had less work than this goes before the others
 
@@ -72,12 +72,12 @@ class Queue:
                 connection.execute(update(jobs).where(jobs.c.seq == claim.job_seq).values(aged))
 
     def retry(self, claim: Claim, error: JobError, delay: float) -> None:
-        """Run the chunk again after `delay` seconds, unless it has failed too often."""
+        """Run the chunk again after `delay` seconds, doubled each time, or fail its job."""
         if claim.failures + 1 >= MOST_FAILURES:
             detail = f"{error.detail} This happened {MOST_FAILURES} times."
             return self.fail(claim, JobError(detail=detail, field=error.field))
         with self._database.write() as connection:
-            again = self._database.now + delay if delay else 0
+            again = self._database.now + delay * 2**claim.failures
             _change(connection, claim, token=None, lease_until=again, failures=claim.failures + 1)
         return None
 

@@ -24,7 +24,8 @@ SPARE_SLOTS = 2  # beyond the cores, so that a new job never waits for a long fi
 SPARE_SECONDS = 1  # after this long, a chunk in a spare slot gives way to a newer job
 RENEW_SECONDS = 0.5  # also how soon a cancellation is noticed
 SWEEP_SECONDS = 0.5
-OUTAGE_SECONDS = 15  # between tries when storage or a remote dataset does not answer
+# Before the first retry: after a child's death, and when storage or a server does not answer.
+DEATH_SECONDS, OUTAGE_SECONDS = 1, 2
 
 log = structlog.get_logger()
 
@@ -116,7 +117,7 @@ class Runner:
         log.warning("chunk failed", error=str(error), exc_info=not expected)
         match error:
             case ChildDiedError():
-                self._queue.retry(claim, JobError(detail=str(error)), 0)
+                self._queue.retry(claim, JobError(detail=str(error)), DEATH_SECONDS)
             case UnavailableError():
                 self._queue.retry(claim, JobError(detail=error.detail), OUTAGE_SECONDS)
             case OSError():

@@ -1,6 +1,5 @@
 """From a learner's specification to a learner."""
 
-
 import numpy as np
 
 from nstar.examples import Examples

@@ -175,6 +175,8 @@ class NamedLearner(_ModelLearner):
                 )
             case "logistic_regression":
                 params["solver"] = params["solver"] or ("saga" if params["l1_ratio"] else "lbfgs")
+                if "alpha" in LogisticRegression().get_params():  # from scikit-learn 1.10
+                    params["alpha"] = 1 / params.pop("C")
             case "naive_bayes":
                 params["n_numeric"] = len(self._preparation.numeric)
         return MODELS[self._name](**params)

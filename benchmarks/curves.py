@@ -190,7 +190,7 @@ def scikit(client, folder):
     cases = {name: Case(client, folder, name) for name in names}
     print(heading("Learner", *(f"Times faster on {name}" for name in names)))
     for learner in MODELS:
-        repeats = 4 if learner in ("mlp", "gradient_boosting", "random_forest") else 50
+        repeats = 10 if learner in ("mlp", "gradient_boosting", "random_forest") else 50
         spec, ratios = Measurement(label="", learners=[{"name": learner}]).learners[0], []
         for name, sizes in names.items():
             case = cases[name]
@@ -270,7 +270,8 @@ def scaling(_, __):
         datasets = [client.upload(generate(rows, 20)) for rows in (100_000, 1_000_000)]
         for learner in ("c45", "information_network", "fast_forest"):
             job, times = {"learners": [{"name": learner}]}, []
-            run_job(client, {"builtin": "iris"}, **job)
+            warm_up = {"name": "holdout", "sizes": [1000, 20_000], "repeats": 6}
+            run_job(client, datasets[0], protocol=warm_up, **job)
             for dataset in datasets:
                 sizes = [dataset.rows // 10, dataset.rows * 7 // 10]
                 protocol = {"name": "holdout", "repeats": 2, "sizes": sizes}

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from datetime import UTC, datetime
 
 import structlog
 from pydantic_core import to_json
@@ -11,7 +12,7 @@ def configure_logging() -> None:
     stamped: list[structlog.typing.Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
+        _stamp,
         structlog.processors.format_exc_info,
     ]
     structlog.configure(
@@ -25,6 +26,13 @@ def configure_logging() -> None:
         structlog.stdlib.ProcessorFormatter(processor=_as_json, foreign_pre_chain=stamped)
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+
+
+def _stamp(
+    _logger: object, _level: str, event: structlog.typing.EventDict
+) -> structlog.typing.EventDict:
+    event["timestamp"] = datetime.now(UTC)  # cheaper to format while writing the JSON
+    return event
 
 
 def _as_json(_logger: object, _level: str, event: structlog.typing.EventDict) -> str:

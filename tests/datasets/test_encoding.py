@@ -25,7 +25,7 @@ def encoded(columns, **roles):
 
 def examined(columns, **roles):
     data, roles = table(**columns), Roles(label="y", **roles)
-    return {note.code: note.message for note in examine(data, roles, encode(data, roles))}
+    return {note.code: note.message for note in examine(data.summary, roles, encode(data, roles))}
 
 
 def feature_names(result):

@@ -10,11 +10,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from nstar.api import datasets, jobs, operations, pages, reports
+from nstar.api import datasets, jobs, operations, pages, questions, reports
 from nstar.api.gate import Gate
 from nstar.api.metrics import Metrics
 from nstar.api.problems import problem_for
-from nstar.api.questions import add_questions
 from nstar.jobs.service import Service
 from nstar.schemas.problems import Problem
 from nstar.settings import Settings
@@ -66,9 +65,9 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _as_problem, RequestValidationError: _as_problem},
     )
-    add_questions(app.router)
-    for routes in (jobs, datasets, reports, operations, pages):
+    for routes in (questions, jobs, datasets, reports, operations, pages):
         app.include_router(routes.router)
+    app.add_middleware(questions.Questions)
     app.add_middleware(Gate, settings=settings, metrics=metrics)
     return app
 

@@ -1,13 +1,12 @@
 """The routes that answer at once, one for each question in the catalogue."""
 
-from collections.abc import Callable
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 from pydantic import ValidationError
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nstar.answers.catalogue import QUESTIONS, Question
 from nstar.api.callers import as_json, caller_of
@@ -16,29 +15,38 @@ from nstar.api.problems import documented
 # A smaller body is answered on the event loop, since the hop to a thread costs more than the work.
 THREADED_FROM_BYTES = 20_000
 
-
-class _QuestionRoute(APIRoute):
-    """Validates straight from the body's bytes, at a fraction of the cost of FastAPI's way."""
-
-    def get_route_handler(self) -> Callable[[Request], Any]:
-        question = QUESTIONS[self.name]
-
-        async def handle(request: Request) -> Response:
-            body = await request.body()
-            run = run_in_threadpool if len(body) >= THREADED_FROM_BYTES else _run_here
-            asked = await run(_parse, question, body)
-            if asked.job_id is not None:
-                caller = await caller_of(request)
-                asked = await run_in_threadpool(
-                    caller.service.with_job_curves, caller.owner, asked.job_id, asked
-                )
-            return await run(lambda: as_json(question.answer(asked)))
-
-        return handle
+# These routes describe the questions. `Questions` answers before a request reaches them.
+router = APIRouter(tags=["Questions"], responses=documented(404, 409, 413, 422))
+for name, question in QUESTIONS.items():
+    router.post(f"/v1/{name}", name=name, summary=question.summary)(question.answer)
 
 
-async def _run_here(function: Callable[..., Any], *args: object) -> Any:
-    return function(*args)
+class Questions:
+    """Goes straight from the body's bytes to the reply's, in a fraction of the router's time."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._routes: dict[str, Any] = {getattr(r, "path", ""): r for r in router.routes}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or scope["path"] not in self._routes:
+            return await self._app(scope, receive, send)
+        route = scope["route"] = self._routes[scope["path"]]
+        reply = await _handle(QUESTIONS[route.name], Request(scope, receive))
+        return await reply(scope, receive, send)
+
+
+async def _handle(question: Question, request: Request) -> Response:
+    body = await request.body()
+    is_small = len(body) < THREADED_FROM_BYTES
+    asked = _parse(question, body) if is_small else await run_in_threadpool(_parse, question, body)
+    if asked.job_id is not None:
+        caller = await caller_of(request)
+        resolve = caller.service.with_job_curves
+        asked = await run_in_threadpool(resolve, caller.owner, asked.job_id, asked)
+    return (
+        _answer(question, asked) if is_small else await run_in_threadpool(_answer, question, asked)
+    )
 
 
 def _parse(question: Question, body: bytes) -> Any:
@@ -48,15 +56,5 @@ def _parse(question: Question, body: bytes) -> Any:
         raise RequestValidationError(error.errors()) from None
 
 
-def add_questions(router: APIRouter) -> None:
-    for name, question in QUESTIONS.items():
-        router.add_api_route(
-            f"/v1/{name}",
-            question.answer,
-            methods=["POST"],
-            name=name,
-            summary=question.summary,
-            tags=["Questions"],
-            responses=documented(404, 409, 413, 422),
-            route_class_override=_QuestionRoute,
-        )
+def _answer(question: Question, asked: Any) -> Response:
+    return as_json(question.answer(asked))

@@ -5,11 +5,9 @@ every plausible value, then for the root of the loss's derivative beside the bes
 There is no starting guess, and so no wrong minimum to land in.
 """
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 
 from nstar.arrays import Floats
 
@@ -59,7 +57,6 @@ def fit_floor(n: Floats, err: Floats) -> FloorFit:
     height, c = _height_and_floor(y, t, ty, tt, with_floor)
     best = int((c * (2 * y - c) + height * height * tt).argmax())  # mean y², less the loss
 
-    @lru_cache
     def solve(b: float) -> tuple[float, float, float]:
         """Height, floor, and the derivative of the loss in b up to a positive factor."""
         term = np.exp(b * x)
@@ -68,11 +65,19 @@ def fit_floor(n: Floats, err: Floats) -> FloorFit:
         height, c = _height_and_floor(y, t, ty, tt, with_floor)
         return height, c, height * xtt + c * xt - xty
 
-    b = float(_EXPONENTS[best])
-    side = best + 1 if solve(b)[2] < 0 else best - 1
-    if 0 <= side < len(_EXPONENTS) and solve(b)[2] * solve(beside := _EXPONENTS.item(side))[2] < 0:
-        b = brentq(lambda b: solve(b)[2], b, beside, xtol=1e-7)
-    height, c, _ = solve(b)
+    b = _EXPONENTS.item(best)
+    height, c, slope = solve(b)
+    far = _EXPONENTS.item(min(best + 1, len(_EXPONENTS) - 1) if slope < 0 else max(best - 1, 0))
+    far_slope = solve(far)[2]
+    # False position, with Anderson and Björck's scaling. It spares the overhead of scipy.optimize.
+    while slope * far_slope < 0 and abs(step := slope * (far - b) / (slope - far_slope)) > 1e-9:
+        height, c, new_slope = solve(b + step)
+        if new_slope * slope < 0:
+            far, far_slope = b, slope
+        else:
+            shrink = 1 - new_slope / slope
+            far_slope *= shrink if shrink > 0 else 0.5
+        b, slope = b + step, new_slope
     fit = FloorFit(height, b, c, n_last)
     falls = ty[best] - t[best] * y > 1e-13 * t[best] * y
     return fit if falls else FloorFit(0.0, 0.0, y, n_last)

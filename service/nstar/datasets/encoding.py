@@ -17,7 +17,7 @@ from nstar.datasets.table import Table
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.schemas.base import Notice
-from nstar.schemas.tables import Column, Roles
+from nstar.schemas.tables import Column, Roles, TableSummary
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +78,12 @@ def encode(table: Table, roles: Roles) -> Encoded:
     return Encoded(examples, warnings, kept, sources)
 
 
-def examine(table: Table, roles: Roles, encoded: Encoded) -> list[Notice]:
+def examine(summary: TableSummary, roles: Roles, encoded: Encoded) -> list[Notice]:
     """Signs that the measured error will be too low. Slower than `encode`: run it once a job."""
     warnings = leaks.telltale_columns(encoded.examples, encoded.sources)
     if roles.group is None:
         warnings += leaks.repeated_rows(encoded.examples, encoded.kept_rows)
-        warnings += leaks.likely_groups(encoded.sources, table.summary.rows)
+        warnings += leaks.likely_groups(encoded.sources, summary.rows)
     return warnings
 
 

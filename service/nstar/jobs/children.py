@@ -4,6 +4,7 @@ Functions are named, not imported, so the parent loads none of what they need. C
 forked from a server that has done the imports, which makes a new one cheap.
 """
 
+import gc
 import multiprocessing
 import os
 import pkgutil
@@ -140,6 +141,7 @@ class _Child:
 def _serve(pipe: "Connection[Any, Any]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     os.nice(NICENESS)
+    gc.freeze()  # collections would scan all that was imported, and copy its shared pages
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:

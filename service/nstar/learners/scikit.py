@@ -145,8 +145,11 @@ class NamedLearner(_ModelLearner):
     def fit_prefixes(
         self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None, seed: int
     ) -> Fits:
-        # The schema has checked the parameters, and a small subset may make the models grumble.
-        with sklearn.config_context(skip_parameter_validation=True), warnings.catch_warnings():
+        # Parameters and cells have been checked, and a small subset may make the models grumble.
+        with (
+            sklearn.config_context(skip_parameter_validation=True, assume_finite=True),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore", UserWarning)
             warnings.simplefilter("ignore", RuntimeWarning)
             try:

@@ -39,14 +39,14 @@ class Contender:
 
 def study_of(table: Table, measurement: Measurement) -> "Study":
     encoded = encode(table, measurement)
-    examples = encoded.examples
+    examples, summary = encoded.examples, table.summary  # the table itself can then be freed
 
     def contender(label: str, spec: LearnerSpec) -> Contender:
         seconds = cache(partial(estimated_seconds, spec, examples))
         return Contender(label, cache(partial(bind, spec, examples)), seconds, *smallest_size(spec))
 
     def data_warnings() -> list[Notice]:
-        return [*table.summary.warnings, *encoded.warnings, *examine(table, measurement, encoded)]
+        return [*summary.warnings, *encoded.warnings, *examine(summary, measurement, encoded)]
 
     contenders = list(map(contender, measurement.learner_labels(), measurement.learners))
     return Study(examples, measurement, contenders, data_warnings)

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv  # as np.linalg.solve, without its overhead
 from scipy.special import logit
 
 from nstar.arrays import Floats
@@ -88,7 +89,7 @@ def smooth(points: Observations) -> Smoothed:
     kernel = (1 - distance) * np.exp(distance)
     among_points = kernel[: len(u)]
     among_points.flat[:: len(u) + 1] += noise / _BEND_VARIANCE
-    bend = kernel[len(u) :] @ np.linalg.solve(among_points, y - (end + slope * u))
+    bend = kernel[len(u) :] @ dgesv(among_points, y - (end + slope * u))[2]
     curve = end + slope * nodes + bend
     return Smoothed(u, y, stated, roughness, math.sqrt(noise[-1]), lines, nodes, curve)
 

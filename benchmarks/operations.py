@@ -2,11 +2,13 @@
 
     python -m benchmarks.operations [load] [store] [response] [kills]
 
-It starts its own servers on loopback. `load` needs wrk; the others need Redis and PostgreSQL.
+It starts its own servers on loopback. `load` needs wrk; the others need Redis and PostgreSQL,
+unless BACKENDS=local is set.
 """
 
 import argparse
 import json
+import os
 import random
 import re
 import statistics
@@ -35,10 +37,11 @@ from tests.servers import wait_until
 
 LOAD_SECONDS, CONNECTIONS = 60, 64
 JOBS, KILLS = 200, 100
+BACKENDS = os.environ.get("BACKENDS", "local celery").split()
 
 
 def deployments(**settings):
-    for backend in ("local", "celery"):
+    for backend in BACKENDS:
         with (
             tempfile.TemporaryDirectory() as name,
             Deployment(backend, Path(name), **settings) as service,
@@ -107,13 +110,14 @@ def copy_job(database, count):
     with database.write() as connection:
         original = connection.execute(select(jobs).order_by(jobs.c.seq).limit(1)).one()._asdict()
         del original["seq"]
-        copies = [original | {"id": uuid.uuid4().hex} for _ in range(count)]
+        copies = [original | {"id": uuid.uuid4().hex, "idempotency_key": None} for _ in range(count)]
         made = connection.scalars(insert(jobs).returning(jobs.c.seq), copies).all()
         connection.execute(
             insert(job_tags), [{"job_seq": s, "owner": "", "tag": "copy"} for s in made]
         )
     with database.write() as connection:
-        connection.exec_driver_sql("ANALYZE")  # as autovacuum would have done by then
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("ANALYZE")  # as autovacuum would have done by then
 
 
 def median_ms(call, *args, runs=100, **options):

@@ -1,5 +1,7 @@
 """The one function that every back end runs for a chunk. Its outcome depends on the claim alone."""
 
+import pyarrow as pa
+
 from nstar.datasets.storage import Storage
 from nstar.jobs.intake import store_reference
 from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned
@@ -20,6 +22,7 @@ def run_chunk(settings: Settings, claim: Claim) -> Outcome:
     if claim.job_id not in _open_study:
         _open_study.clear()
         _open_study[claim.job_id] = study_of(Storage(settings).get(claim.dataset_hash), spec)
+        pa.default_memory_pool().release_unused()  # Arrow would keep what the table held
     study = _open_study[claim.job_id]
     if claim.trials is not None:
         scores = study.run(TRIALS.validate_json(claim.trials))

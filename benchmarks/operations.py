@@ -110,7 +110,9 @@ def copy_job(database, count):
     with database.write() as connection:
         original = connection.execute(select(jobs).order_by(jobs.c.seq).limit(1)).one()._asdict()
         del original["seq"]
-        copies = [original | {"id": uuid.uuid4().hex, "idempotency_key": None} for _ in range(count)]
+        copies = [
+            original | {"id": uuid.uuid4().hex, "idempotency_key": None} for _ in range(count)
+        ]
         made = connection.scalars(insert(jobs).returning(jobs.c.seq), copies).all()
         connection.execute(
             insert(job_tags), [{"job_seq": s, "owner": "", "tag": "copy"} for s in made]

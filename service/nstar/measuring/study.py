@@ -18,7 +18,7 @@ from nstar.learners.interface import Learner
 from nstar.measuring.chunking import cut_into_chunks
 from nstar.measuring.losses import Loss
 from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
-from nstar.measuring.scores import Score, Trial, curves_from
+from nstar.measuring.scores import Score, Trial, count_fits, curves_from
 from nstar.measuring.splits import generator
 from nstar.schemas.base import Notice
 from nstar.schemas.learners import LearnerSpec
@@ -80,7 +80,7 @@ class Study:
     def next_chunks(self, scores: Sequence[Score], max_fits: int) -> list[list[Trial]]:
         """The work that follows from all the scores so far; none when the curves are complete."""
         repeats = self._missing_repeats(scores)
-        fits = sum(len(score.sizes) for score in scores) + sum(
+        fits = count_fits(scores) + sum(
             len(repeats[n]) * self._design.folds[n]
             for contender in self._contenders
             for n in self._sizes(contender)

@@ -72,6 +72,7 @@ def test_several_learners_are_ranked_and_must_be_named(http):
             "NSTAR_MAX_FITS",
         ),
         ({"costs": COSTS, "max_n": 100}, 422, "178"),
+        ({"label": "CLASS", "costs": COSTS, "max_n": 100}, 422, "178"),
         ({"budget": 10}, 422, "costs"),
     ],
 )

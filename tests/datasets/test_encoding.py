@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from nstar.datasets.encoding import encode, examine
-from nstar.datasets.roles import check_roles
+from nstar.datasets.roles import resolve_roles
 from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError
 from nstar.schemas.tables import Roles
@@ -50,7 +50,7 @@ def feature_names(result):
 )
 def test_roles_that_cannot_work_are_refused(columns, roles, field, cause):
     with pytest.raises(InputError, match=cause) as refusal:
-        check_roles(table(**columns).summary, Roles(**{"label": "y"} | roles))
+        resolve_roles(table(**columns).summary, Roles(**{"label": "y"} | roles))
     assert refusal.value.field == field
 
 

@@ -11,10 +11,6 @@ _SURELY_CLASSES = 20  # up to this many values, if they repeat
 _MOST_NUMBERED_CLASSES = 100
 
 
-def check_roles(summary: TableSummary, roles: Roles) -> None:
-    resolve_roles(summary, roles)
-
-
 def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
     """The roles, checked, with each name spelt as the table spells it."""
     columns = {column.name: column for column in summary.columns}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 from nstar.datasets.allowed import check_url
-from nstar.datasets.roles import check_roles
+from nstar.datasets.roles import resolve_roles
 from nstar.errors import ConflictError, InputError, UnavailableError
 from nstar.jobs.children import ChildDiedError, Children
 from nstar.jobs.repeating import Repeating
@@ -67,8 +67,7 @@ class Service:
             check_webhook(spec.webhook_url, self.settings)
         dataset = self._dataset_at_hand(owner, spec.dataset)
         if dataset is not None:
-            check_roles(dataset, spec)
-            _check_cap(spec, dataset)
+            _check_against(dataset, spec)
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
         job_id = self.store.jobs.add(owner, spec, dataset.id if dataset else None, idempotency_key)
         self.backend.wake()
@@ -120,8 +119,9 @@ class Service:
             return self.in_child(function, Path(copy.name), printable, options, self.settings)
 
 
-def _check_cap(spec: JobSpec, dataset: Dataset) -> None:
-    labelled = dataset.rows - next(c.missing for c in dataset.columns if c.name == spec.label)
+def _check_against(dataset: Dataset, spec: JobSpec) -> None:
+    label = resolve_roles(dataset, spec).label
+    labelled = dataset.rows - next(c.missing for c in dataset.columns if c.name == label)
     if spec.max_n is not None and spec.max_n < labelled:
         raise InputError(
             f"max_n counts the {labelled:,} examples you own too, so it must be at least that.",

@@ -48,16 +48,21 @@ def require_model_size(curve: Curve, costs: Costs) -> None:
         )
 
 
-def purchase_problem(curve: Curve, costs: Costs, limits: Limits, pilot: Pilot | None) -> Problem:
-    """A curve that has not been seen to fall allows no purchase, whatever a forecast may hope."""
-    owned, max_n = size_limits(limits, pilot)
+def require_an_end(costs: Costs, max_n: int | None) -> None:
     last_price = costs.tiers[-1].per_example if costs.tiers else costs.per_example
-    if last_price == 0 and limits.max_n is None and not costs.per_node and curve.falls:
+    if last_price == 0 and max_n is None and not costs.per_node:
         raise InputError(
             "With free examples, more is always better. Give a price above 0, or give `max_n`, "
             "the most that can be had.",
             "costs.per_example",
         )
+
+
+def purchase_problem(curve: Curve, costs: Costs, limits: Limits, pilot: Pilot | None) -> Problem:
+    """A curve that has not been seen to fall allows no purchase, whatever a forecast may hope."""
+    owned, max_n = size_limits(limits, pilot)
+    if curve.falls:
+        require_an_end(costs, limits.max_n)
     return Problem(
         curve.forecast,
         price_list(costs),

@@ -170,9 +170,9 @@ def _publish(arguments: argparse.Namespace, case: Case) -> None:
     if not (arguments.report or arguments.mlflow):
         return
     from nstar.python.tracking import log_to_mlflow
-    from nstar.report.document import render_report
+    from nstar.report.document import render_case
 
-    report = render_report(case.request, case.result)
+    report = render_case(case)
     if arguments.report:
         Path(arguments.report).write_text(report, encoding="utf-8")
     if arguments.mlflow and case.result:

@@ -7,12 +7,13 @@ from typing import Any, BinaryIO, Protocol, TypeVar
 
 from nstar.datasets.allowed import check_url
 from nstar.datasets.roles import resolve_roles
-from nstar.errors import ConflictError, InputError, UnavailableError
+from nstar.errors import ConflictError, UnavailableError
 from nstar.jobs.children import ChildDiedError, Children
 from nstar.jobs.repeating import Repeating
 from nstar.jobs.store import Store
 from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
+from nstar.measuring.terms import SINGLE_TREES, check_terms
 from nstar.schemas.jobs import Dataset, JobSpec
 from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions, CurveRequest
@@ -66,8 +67,8 @@ class Service:
         if spec.webhook_url is not None:
             check_webhook(spec.webhook_url, self.settings)
         dataset = self._dataset_at_hand(owner, spec.dataset)
-        if dataset is not None:
-            _check_against(dataset, spec)
+        not_trees = (each.name for each in spec.learners if each.name not in SINGLE_TREES)
+        check_terms(spec, _labelled_rows(dataset, spec) if dataset else None, not_trees)
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
         job_id = self.store.jobs.add(owner, spec, dataset.id if dataset else None, idempotency_key)
         self.backend.wake()
@@ -119,11 +120,6 @@ class Service:
             return self.in_child(function, Path(copy.name), printable, options, self.settings)
 
 
-def _check_against(dataset: Dataset, spec: JobSpec) -> None:
+def _labelled_rows(dataset: Dataset, spec: JobSpec) -> int:
     label = resolve_roles(dataset, spec).label
-    labelled = dataset.rows - next(c.missing for c in dataset.columns if c.name == label)
-    if spec.max_n is not None and spec.max_n < labelled:
-        raise InputError(
-            f"max_n counts the {labelled:,} examples you own too, so it must be at least that.",
-            "max_n",
-        )
+    return dataset.rows - next(c.missing for c in dataset.columns if c.name == label)

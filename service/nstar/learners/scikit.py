@@ -62,6 +62,14 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()  # finding the libraries takes milliseconds
 
 
+def is_single_tree(model: BaseEstimator) -> bool:
+    return isinstance(_last_step(model), DecisionTreeClassifier)
+
+
+def _last_step(model: BaseEstimator) -> BaseEstimator:
+    return model[-1] if isinstance(model, Pipeline) else model
+
+
 class _ModelLearner(ABC):
     """Fits a new model for each size, on one thread."""
 
@@ -97,8 +105,7 @@ class _ModelLearner(ABC):
         self, train: Ints, test: Ints, loss: Floats | None, seed: int
     ) -> tuple[Ints, float, float]:
         model = self._model(train, seed)
-        last_step = model[-1] if isinstance(model, Pipeline) else model
-        is_tree = isinstance(last_step, DecisionTreeClassifier)
+        is_tree = is_single_tree(model)
         counts = np.bincount(self._labels[train])
         present = np.flatnonzero(counts)
         if len(present) == 1:
@@ -121,7 +128,7 @@ class _ModelLearner(ABC):
             on_test = (probabilities[len(seen) :] @ loss[classes]).argmin(axis=1)
         else:
             on_seen, on_test = np.split(self._as_labels(model.predict(scored)), [len(seen)])
-        size = last_step.tree_.node_count if is_tree else math.nan
+        size = _last_step(model).tree_.node_count if is_tree else math.nan
         return on_test, float(np.mean(on_seen != self._labels[seen])), size
 
     def _as_labels(self, targets: Any) -> Ints:

@@ -12,7 +12,7 @@ from nstar.datasets.encoding import encode
 from nstar.datasets.names import find_name
 from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError
-from nstar.learners.scikit import OwnLearner
+from nstar.learners.scikit import OwnLearner, is_single_tree
 from nstar.measuring.chunking import LONGEST_SECONDS
 from nstar.measuring.study import Contender, Study
 from nstar.schemas.measurement import Measurement
@@ -48,5 +48,6 @@ def study_of_estimator(
             lambda: OwnLearner(estimator, _safe_indexing(inputs, kept), encoded.examples, targets)
         ),
         lambda n_train, n_test: LONGEST_SECONDS,
+        is_single_tree(estimator),
     )
     return Study(encoded.examples, measurement, [contender], lambda: encoded.warnings)

@@ -20,6 +20,7 @@ from nstar.measuring.losses import Loss
 from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
 from nstar.measuring.scores import Score, Trial, count_fits, curves_from
 from nstar.measuring.splits import generator
+from nstar.measuring.terms import SINGLE_TREES, check_terms
 from nstar.schemas.base import Notice
 from nstar.schemas.learners import LearnerSpec
 from nstar.schemas.measurement import Measurement
@@ -33,6 +34,7 @@ class Contender:
     label: str
     bound: Callable[[], Learner]
     seconds: Callable[[int, int], float]  # of one fit, from the training and the test rows
+    is_tree: bool
     smallest_size: int = 1
     why_no_smaller: str = ""
 
@@ -43,7 +45,8 @@ def study_of(table: Table, measurement: Measurement) -> "Study":
 
     def contender(label: str, spec: LearnerSpec) -> Contender:
         seconds = cache(partial(estimated_seconds, spec, examples))
-        return Contender(label, cache(partial(bind, spec, examples)), seconds, *smallest_size(spec))
+        bound = cache(partial(bind, spec, examples))
+        return Contender(label, bound, seconds, spec.name in SINGLE_TREES, *smallest_size(spec))
 
     def data_warnings() -> list[Notice]:
         return [*summary.warnings, *encoded.warnings, *examine(summary, measurement, encoded)]
@@ -60,6 +63,8 @@ class Study:
         contenders: Sequence[Contender],
         data_warnings: Callable[[], list[Notice]],
     ) -> None:
+        not_trees = (contender.label for contender in contenders if not contender.is_tree)
+        check_terms(measurement, len(examples.labels), not_trees)
         self.examples = examples
         self.measurement = measurement
         self.labels = [contender.label for contender in contenders]

@@ -11,7 +11,7 @@ from nstar.answers.wording import share
 from nstar.curves.formulas import FORMULAS
 from nstar.report import grounds
 from nstar.report.briefing import brief
-from nstar.report.case import make_case
+from nstar.report.case import Case, make_case
 from nstar.report.charts import formula
 from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ReportRequest
@@ -27,8 +27,11 @@ _TEMPLATES = Environment(
 
 def render_report(request: ReportRequest, result: Result | None = None) -> str:
     """With a job's result, the curve is that of `request.learner`, or else of the best learner."""
-    case = make_case(request, result)
-    briefing = brief(case)
+    return render_case(make_case(request, result))
+
+
+def render_case(case: Case) -> str:
+    request, result, briefing = case.request, case.result, brief(case)
     return _TEMPLATES.get_template("report.html").render(
         title=request.title,
         briefing=briefing,

@@ -1,9 +1,10 @@
 """Train the learned forecast, or cross-validate it over families of datasets.
 
-    python -m training FOLDER             writes the package's weights
-    python -m training FOLDER --validate  prints held-out scores, and writes nothing
+    python -m training FOLDER SIMULATED             writes the package's weights
+    python -m training FOLDER SIMULATED --validate  prints held-out scores, and writes nothing
 
 FOLDER holds datasets.csv, train-runs.csv.gz and train-means.csv.gz (see docs/forecast.md).
+SIMULATED is the folder that `python -m training.simulate` filled.
 """
 
 import argparse
@@ -16,18 +17,21 @@ import torch
 from nstar.curves.learned.network import WEIGHTS
 from training.examples import draw_examples
 from training.fitting import Recipe, fit
-from training.tables import read_curves
+from training.pilots import read_pilots
+from training.tables import read_curves, read_simulated
 from training.validation import FOLDS, folds_of_families, report, validation_cases
 
 
-def cross_validate(examples, with_runs, means, recipe, seed):
-    fold_of = folds_of_families(with_runs + means)
+def cross_validate(examples, sources, recipe, seed):
+    with_runs, pilots = sources["runs"], sources["pilots"]
+    fold_of = folds_of_families(with_runs + sources["means"]) | folds_of_families(pilots)
     folds = np.array([fold_of.get(family, -1) for family in examples["family"]])
     networks = [
         fit({name: values[folds != fold] for name, values in examples.items()}, recipe, seed)
         for fold in range(FOLDS)
     ]
-    report(validation_cases(with_runs), {family: networks[k] for family, k in fold_of.items()})
+    kinds = validation_cases(with_runs) | {"pilots": [(pilot, pilot.case) for pilot in pilots]}
+    report(kinds, {family: networks[k] for family, k in fold_of.items()})
 
 
 def main():
@@ -37,17 +41,22 @@ def main():
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("folder", type=Path)
+    parser.add_argument("simulated", type=Path)
     parser.add_argument("--validate", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--cases", type=int, default=250_000, help="how many to train on")
+    parser.add_argument("--cases", type=int, default=500_000, help="how many to train on")
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     args = parser.parse_args()
 
     torch.set_num_threads(1)  # the order of sums, and so the weights, would depend on the cores
     with_runs, means = read_curves(args.folder)
-    examples = draw_examples(with_runs, means, args.cases, np.random.default_rng(args.seed))
+    simulated, pilots = read_simulated(args.simulated), read_pilots(args.simulated)
+    if not (simulated and pilots):
+        parser.error(f"{args.simulated} lacks curves or pilots: run python -m training.simulate")
+    sources = {"runs": with_runs, "means": means, "simulated": simulated, "pilots": pilots}
+    examples = draw_examples(sources, args.cases, np.random.default_rng(args.seed))
     if args.validate:
-        cross_validate(examples, with_runs, means, Recipe(), args.seed)
+        cross_validate(examples, sources, Recipe(), args.seed)
     else:
         np.savez(args.output, **asdict(fit(examples, Recipe(), args.seed)))
 

@@ -12,36 +12,44 @@ PAST_NODES = np.array([8, 14, 24, 40, 56, 72])
 FUTURE_NODES = np.arange(LAST, LAST + 121, 5)
 FUTURE_U = np.concatenate([[0], FUTURE])[FUTURE_NODES - LAST]
 
-KINDS = {
-    "averaged": 0.24,
-    "single": 0.25,
-    "irregular": 0.14,
-    "means": 0.17,
-    "pilot": 0.14,
-    "synthetic": 0.06,
+# The share of cases of each kind, from each source of curves.
+MIXTURE = {
+    ("runs", "averaged"): 0.12,
+    ("runs", "single"): 0.125,
+    ("runs", "irregular"): 0.07,
+    ("runs", "pilot"): 0.035,
+    ("means", "means"): 0.085,
+    ("means", "pilot"): 0.035,
+    ("simulated", "averaged"): 0.19,
+    ("simulated", "single"): 0.17,
+    ("simulated", "irregular"): 0.055,
+    ("pilots", "measured"): 0.07,
+    (None, "synthetic"): 0.045,
 }
 
 
-def draw_examples(with_runs, means, count, rng) -> dict[str, np.ndarray]:
-    def picks(curves):
-        weights = np.array([curve.weight for curve in curves])
-        return (curves[i] for i in rng.choice(len(curves), count, p=weights / weights.sum()))
-
+def draw_examples(sources: dict[str, list], count, rng) -> dict[str, np.ndarray]:
     rows = []
-    kinds = rng.choice(list(KINDS), count, p=list(KINDS.values()))
-    for kind, runs_curve, means_curve in zip(kinds, picks(with_runs), picks(means), strict=True):
-        fine = kind == "means" or (kind == "pilot" and rng.random() < 0.5)
-        curve = means_curve if fine else runs_curve
-        case = _draw_case(kind, curve, rng)
-        if len(case.points.n) >= 2:
-            family = "" if kind == "synthetic" else curve.family
-            rows.append(example_of(case) | {"family": family, "kind": kind})
+    for (source, kind), share in MIXTURE.items():
+        for curve in _picks(sources.get(source), round(share * count), rng):
+            case = _draw_case(kind, curve, rng)
+            if len(case.points.n) >= 2:
+                rows.append(example_of(case) | {"family": curve.family if curve else ""})
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def _picks(curves, count, rng):
+    if curves is None:
+        return [None] * count
+    weights = np.array([curve.weight for curve in curves])
+    return [curves[i] for i in rng.choice(len(curves), count, p=weights / weights.sum())]
 
 
 def _draw_case(kind, curve, rng):
     if kind == "synthetic":
         return cases.synthetic(rng)
+    if kind == "measured":
+        return cases.disguised(cases.without(curve.case, job_facts=rng.random() < 0.15), rng)
     per_step = 1 if curve.err_se is None else 4
     last = len(curve.n) - 1 - 2 * per_step
     if rng.random() < 0.5:

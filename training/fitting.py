@@ -16,16 +16,18 @@ from training.examples import FUTURE_NODES, FUTURE_U, PAST_NODES
 
 @dataclass(frozen=True)
 class Recipe:
-    members: int = 5
-    width: int = 96
-    steps: int = 1500
+    members: int = 4
+    width: int = 128
+    steps: int = 3500
     batch: int = 512
     learning_rate: float = 8e-3
     weight_decay: float = 0.1
-    regret_weight: float = 0.6
-    temperature: float = 0.003
-    scale_power: float = 0.5
-    band_scale_power: float = 0.9
+    dropout: float = 0.1
+    regret_weight: float = 0.8
+    temperature: float = 0.004
+    scale_power: float = 0.25
+    band_weight: float = 1.5
+    band_scale_power: float = 0.7
 
 
 def _tensor(values):
@@ -112,7 +114,8 @@ def loss(outputs, batch, recipe):
     band = (_pinball(centre, spreads, truth) * band_weights).sum()
     dependence = (_gain_score(centre, spreads, truth) * band_weights[:, NOW::2]).sum()
     regret = _regret(centre, truth, known, recipe.temperature)
-    return (miss + band + dependence) / weights.sum() + recipe.regret_weight * regret
+    accuracy = (miss + recipe.band_weight * band + dependence) / weights.sum()
+    return accuracy + recipe.regret_weight * regret
 
 
 def fit(examples, recipe: Recipe, seed: int) -> Network:
@@ -120,6 +123,18 @@ def fit(examples, recipe: Recipe, seed: int) -> Network:
     members = [_fit_member(examples, recipe, member_seed) for member_seed in seeds]
     low, high, *layers = (np.array(arrays, np.float32) for arrays in zip(*members, strict=True))
     return Network(low[0], high[0], *layers)
+
+
+def _optimizers(layers, recipe):
+    *hidden, last = (layer.weight for layer in layers)
+    others = [
+        {"params": [last], "weight_decay": recipe.weight_decay},
+        {"params": [layer.bias for layer in layers], "weight_decay": 0.0},
+    ]
+    return [
+        torch.optim.Muon(hidden, weight_decay=recipe.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, fused=True),
+    ]
 
 
 def _fit_member(examples, recipe, seed):
@@ -135,27 +150,24 @@ def _fit_member(examples, recipe, seed):
         nn.Linear(recipe.width, recipe.width),
         nn.Linear(recipe.width, OUTPUTS),
     ]
-    model = nn.Sequential(layers[0], nn.SiLU(), layers[1], nn.SiLU(), layers[2])
+    activation = nn.Sequential(nn.SiLU(), nn.Dropout(recipe.dropout))
+    model = nn.Sequential(layers[0], activation, layers[1], activation, layers[2])
     with torch.no_grad():
         layers[2].weight *= 0.1
         layers[2].bias[:] = -3.0
         layers[2].bias[:2], layers[2].bias[-len(SHAPES) :] = 0.0, 0.5
-    groups = [
-        {"params": [layer.weight for layer in layers], "weight_decay": recipe.weight_decay},
-        {"params": [layer.bias for layer in layers], "weight_decay": 0.0},
-    ]
-    optimizer = torch.optim.AdamW(groups, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, recipe.learning_rate, total_steps=recipe.steps, pct_start=0.1
-    )
-    for _ in range(recipe.steps):
+    optimizers = _optimizers(layers, recipe)
+    for step in range(recipe.steps):
         rows = torch.randint(len(held), (recipe.batch,))
         batch = {name: values[rows] for name, values in data.items()}
-        optimizer.zero_grad()
+        model.zero_grad()
         loss(model(batch["features"]), batch, recipe).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 0.1)
-        optimizer.step()
-        schedule.step()
+        rate = np.interp(step / recipe.steps, [0, 0.08, 1], [0.05, 1, 0]) * recipe.learning_rate
+        for optimizer in optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = float(rate)
+            optimizer.step()
 
     (w1, b1), (w2, b2), (w3, b3) = ((x.weight.detach().T, x.bias.detach()) for x in layers)
     w1, b1 = w1 / sd[:, None], b1 - (mean / sd) @ w1

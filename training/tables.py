@@ -8,6 +8,7 @@ import pandas as pd
 
 LEAST_RUNS = 10  # for a size's mean to count as the truth
 LEAST_SIZES = 6
+SIMULATED_STRETCH = 1.65  # simulated problems are kept small for speed, and stand for larger ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,7 @@ def read_curves(folder: Path) -> tuple[list[Curve], list[Curve]]:
         n, column = np.unique(rows.n, return_inverse=True)
         values = np.full((2, rows.run.max() + 1, len(n)), np.nan)
         values[:, rows.run, column] = rows.err, rows.train_err
-        kept = np.isfinite(values[0]).sum(axis=0) >= LEAST_RUNS
-        values = values[:, :, kept]
-        complete = np.isfinite(values[0]).mean(axis=1) > 0.5 if kept.any() else kept
-        if kept.sum() >= LEAST_SIZES and complete.sum() >= LEAST_RUNS:
-            err, train_err = values[:, complete]
-            measured = {"err": err, "train_err": train_err, "n_test": rows.n_test.median()}
-            with_runs.append(Curve(**facts[dataset], n=n[kept].astype(float), **measured))
+        with_runs += _if_complete(n, values, n_test=rows.n_test.median(), **facts[dataset])
 
     means = []
     for (dataset, learner), rows in _by_curve(folder / "train-means.csv.gz"):
@@ -51,6 +46,29 @@ def read_curves(folder: Path) -> tuple[list[Curve], list[Curve]]:
             measured = {"err": err[None], "train_err": train_err[None], "err_se": se}
             means.append(Curve(**facts[dataset], n=n, n_test=np.nan, **measured))
     return with_runs, means
+
+
+def read_simulated(folder: Path) -> list[Curve]:
+    """What training.simulate wrote. The curves have no family, so every fold trains on them."""
+    curves = []
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as arrays:
+            facts = {name: arrays[name].item() for name in ("classes", "majority_share", "n_test")}
+            for learner in (name.removeprefix("errors") for name in arrays if "errors" in name):
+                n, values = SIMULATED_STRETCH * arrays[f"n{learner}"], arrays[f"errors{learner}"]
+                curves += _if_complete(n, values.astype(float), family="", weight=1.0, **facts)
+    return curves
+
+
+def _if_complete(n, values, **facts) -> list[Curve]:
+    """One curve, or none if too many of `values` (test and training, runs, sizes) are missing."""
+    kept = np.isfinite(values[0]).sum(axis=0) >= LEAST_RUNS
+    if kept.sum() < LEAST_SIZES:
+        return []
+    values = values[:, :, kept]
+    err, train_err = values[:, np.isfinite(values[0]).mean(axis=1) > 0.5]
+    curve = Curve(n=n[kept].astype(float), err=err, train_err=train_err, **facts)
+    return [curve] if len(err) >= LEAST_RUNS else []
 
 
 def _by_curve(path: Path):

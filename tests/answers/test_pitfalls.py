@@ -73,6 +73,14 @@ def test_a_curve_that_does_not_fall_buys_nothing(method, curve):
     assert codes(reply) & {"flat_curve", "rising_curve"}
 
 
+def test_points_too_noisy_to_tell_are_not_called_flat():
+    erratic = points([100, 200, 400, 800, 1600], [0.24, 0.33, 0.2, 0.31, 0.25])
+    reply = ask("optimize", points=erratic, costs=DEAR_ERRORS, owned=1600, max_n=16_000)
+    assert reply["additional"] > 0
+    assert reply["chance_of_loss"] > 0.1
+    assert codes(reply) == {"poor_fit"}
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_rising_curve_does_not_reach_a_target_by_having_less_data(method):
     assert not ask("target", points=PARITY[5:], method=method, target_err=0.45)["reachable"]

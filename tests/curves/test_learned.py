@@ -77,6 +77,10 @@ def test_noise_is_smoothed_away(count):
         (DOUBLINGS, [0.7, 0.82, 0.8, 0.9, 0.93]),
         (DOUBLINGS, [0.5, 0.49, 0.51, 0.5, 0.505]),
         (DOUBLINGS, [0.5, 0.52, 0.48, 0.51, 0.49]),
+        (DOUBLINGS, [0.47, 0.56, 0.45, 0.55, 0.5]),
+        (DOUBLINGS, [0.3, 0.31, 0.29, 0.31, 0.3]),
+        (DOUBLINGS, [0.7, 0.85, 0.78, 0.88, 0.86]),
+        (np.geomspace(100, 10_000, 40), 0.3 + 0.02 * (-1) ** np.arange(40)),
     ],
 )
 def test_a_flat_or_rising_curve_promises_no_gain(n, err):

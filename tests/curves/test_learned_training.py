@@ -8,6 +8,7 @@ from scipy.special import expit
 from nstar.curves.learned.forecast import learned_forecast
 from training import cases
 from training.examples import FUTURE_U, draw_examples, example_of
+from training.pilots import MeasuredPilot
 from training.tables import read_curves
 
 torch = pytest.importorskip("torch")
@@ -33,7 +34,10 @@ def curves(tmp_path_factory):
 @pytest.fixture(scope="module")
 def network(curves):
     torch.set_num_threads(1)
-    examples = draw_examples(*curves, 1500, np.random.default_rng(0))
+    runs, means = curves
+    pilots = [MeasuredPilot("", cases.pilot(runs[0], 10, np.random.default_rng(0)))]
+    sources = {"runs": runs, "means": means, "simulated": runs, "pilots": pilots}
+    examples = draw_examples(sources, 1500, np.random.default_rng(0))
     return fitting.fit(examples, fitting.Recipe(members=1, width=16, steps=200, batch=64), seed=0)
 
 

@@ -115,7 +115,7 @@ def fitted_curve(observations: Observations, method: Method, growth: Line | None
     params = fits.power.params
     curve = Curve(params["a"], params["b"], method, shows_a_fall(fits), fits, growth)
     if method == "auto" and not curve.falls:
-        # Some curves rise before they fall, and the learned forecast knows them by their end.
+        # The learned forecast knows curves that rise before they fall, or are too noisy to tell.
         last, later = curve.forecast.expected(observations.n[-1] * np.array([1.0, REACH])).tolist()
         curve.falls = later < (1 - CLEAR_FALL) * last
     curve.warnings += doubts.about_points(fits, curve.falls)

@@ -14,6 +14,11 @@ _CLEAR_FALL = 1.3  # in standard errors
 _NARROW = 0.25, 0.4  # range of the points, in log odds
 _DEEP_DIP = 0.2, 0.4  # fall from the first point, in log odds
 _BEATS_GUESSING = 0.6, 1.1  # in binomial standard errors
+_VAGUE_SLOPE = 0.009, 0.0135  # standard error of the slope, as an error rate
+_SURE_RISE = 2.0, 3.0  # in standard errors
+_STEEP_RISE = 0.1, 0.2  # slope, in log odds
+_COIN_TOSS_MEAN = 0.12, 0.2  # distance from an error of 50%, in log odds
+_COIN_TOSS_REACH = 0.45, 0.6  # the same, of the furthest point
 _SURE_LUCK = 0.8  # the network adds the rest
 _FEW_MISTAKES = 1.0, 5.0  # so few cannot rule out that the error is about to vanish
 _DOWN_TO_ZERO = 1.5  # enough for a 90% band to reach 0
@@ -67,16 +72,34 @@ def belief_in_fall(points: Observations, smoothed: Smoothed) -> float:
     standard_errors = max(
         -(line.slope + _LUCKY_TILT * luck) / (line.slope_se + 0.001) for line in (whole, end)
     )
-    # Points within a narrow range are flat unless their fall stands clear of their scatter.
-    lowest = float(smoothed.y.min())
-    narrow = 1 - _ramp(float(smoothed.y.max()) - lowest, *_NARROW)
+    # Points within a narrow range, or around a coin toss, are flat unless their fall stands clear
+    # of their scatter.
+    lowest, highest = float(smoothed.y.min()), float(smoothed.y.max())
+    no_coin_toss = max(
+        _ramp(abs(smoothed.y.sum()) / len(smoothed.y), *_COIN_TOSS_MEAN),
+        _ramp(max(highest, -lowest), *_COIN_TOSS_REACH),
+    )
+    narrow = 1 - _ramp(highest - lowest, *_NARROW) * no_coin_toss
     trend = _ramp(standard_errors - _CLEAR_FALL * narrow, 0, 1)
     if luck and points.majority_share and points.majority_share < 1:
         # Noise for labels gives a fall too, toward the error of always guessing the majority.
         guessing = math.log((1 - points.majority_share) / points.majority_share)
         trend *= _ramp((guessing - smoothed.curve[-1]) / luck, *_BEATS_GUESSING)
     # A curve that fell far and then rose has often met a passing peak of instability.
-    return max(trend, _ramp(smoothed.y[0] - lowest - 3 * luck, *_DEEP_DIP))
+    dip = _ramp(smoothed.y[0] - lowest - 3 * luck, *_DEEP_DIP)
+    return max(trend, no_coin_toss * max(dip, _too_noisy_to_tell(points, smoothed)))
+
+
+def _too_noisy_to_tell(points: Observations, smoothed: Smoothed) -> float:
+    """Wide scatter does not show a curve to be flat, and most real curves like that do fall."""
+    if points.pilot_rows or len(points.n) < 4:
+        return 0.0
+    whole, end = smoothed.lines[0], float(smoothed.curve[-1])
+    in_error_rate = whole.slope_se / (2 + 2 * math.cosh(end))
+    rises = max(
+        _ramp(whole.slope / (whole.slope_se + 0.001), *_SURE_RISE), _ramp(whole.slope, *_STEEP_RISE)
+    )
+    return _ramp(in_error_rate, *_VAGUE_SLOPE) * (1 - rises)
 
 
 def _ramp(value: float, start: float, full: float) -> float:

@@ -25,8 +25,6 @@ _SPREADS_FROM = 2 + 2 * len(RAMPS)  # after the level's shifts up and down, and 
 OUTPUTS = _SPREADS_FROM + SPREAD_ROWS * len(SHAPES)
 OVERSHOOT = 0.1  # stretches the distribution about its centre, so that a band can reach 0
 LEAST_SPREAD = 0.003
-# Networks are surer of the families that they trained on than they should be of new ones.
-WIDENING = 1.08
 _LOWEST, _HIGHEST = -25.0, 14.0  # log odds beyond which rounding would close a band
 _JOIN = 0.3  # the reach, in u, of the bend that joins the measured part to the forecast
 
@@ -105,8 +103,6 @@ def learned_forecast(observations: Observations, network: Network | None = None)
     centre = np.minimum(np.maximum(centre, _LOWEST), _HIGHEST)
     largest = float(points.n[-1])
     spread_weights = outputs[_SPREADS_FROM:].reshape(SPREAD_ROWS, -1)
-    if not points.pilot_rows:  # cross-validation finds a pilot's band wide enough as it is
-        spread_weights[:4] *= WIDENING
     return LearnedForecast(
         HORIZON * largest, u + np.log(largest), centre, spread_weights, sampling_spread(points)
     )

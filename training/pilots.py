@@ -1,0 +1,58 @@
+"""Pilots on random problems, measured by nstar's own default job."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import nstar
+from nstar.answers.curve import observations_from, read_points
+from nstar.examples import Examples
+from nstar.learners.catalogue import bind
+from nstar.schemas.learners import DEFAULT_LEARNER
+from nstar.schemas.points import Pilot, Point
+from training.cases import Case
+from training.problems import is_typical, log_uniform, problem_of_shape
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredPilot:
+    family: str  # each is its own
+    case: Case
+    weight: float = 1.0
+
+
+def simulate_pilot(seed: int, path: Path):
+    """A default job on a small sample, and the error of really training on up to 16 times more."""
+    rng = np.random.default_rng([seed, 2])
+    rows = log_uniform(rng, 100, 1000) if rng.random() < 0.8 else log_uniform(rng, 1000, 4000)
+    sizes = (rows * 2.0 ** np.arange(-4, 5 if rows < 600 else 4)).round().astype(int)
+    x, y = problem_of_shape(rng, sizes[-1] + 5000 + 2 * rows, log_uniform(rng, 4, 50))
+    order = rng.permutation(len(y))
+    x, y = x[order], y[order]
+    if np.ptp(y[:rows]) == 0 or not is_typical(x, y, seed):
+        return
+    result = nstar.measure(x[:rows], y[:rows], seed=seed, progress=False)
+    numeric, classes = np.zeros(x.shape[1], int), tuple(map(str, range(y.max() + 1)))
+    examples = Examples(np.asfortranarray(x), numeric, y.astype(np.int32), classes)
+    train, test = np.split(np.arange(len(y)), [sizes[-1]])
+    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, sizes, test, None, seed)
+    pilot = {
+        "points": [point.model_dump(exclude_none=True) for point in result.curves[0].points],
+        "pilot": result.pilot.model_dump(),
+        "sizes": sizes.tolist(),
+        "errors": (fits.predictions != y[test]).mean(axis=1).tolist(),
+    }
+    path.write_text(json.dumps(pilot))
+
+
+def read_pilots(folder: Path) -> list[MeasuredPilot]:
+    pilots = []
+    for path in sorted(folder.glob("*.json")):
+        saved = json.loads(path.read_text())
+        table = read_points([Point(**point) for point in saved["points"]], percent=False)
+        points = observations_from(table, Pilot(**saved["pilot"]), "points")
+        case = Case(points, np.array(saved["sizes"], float), np.array(saved["errors"]))
+        pilots.append(MeasuredPilot(f"pilot {path.stem}", case))
+    return pilots

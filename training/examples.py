@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from nstar.curves.learned.features import belief_in_fall, describe, level_noise, sampling_spread
+from nstar.curves.learned.belief import belief_in_fall
+from nstar.curves.learned.features import describe
 from nstar.curves.learned.grid import FUTURE, LAST
+from nstar.curves.learned.luck import level_noise, sampling_spread
 from nstar.curves.learned.smoothing import condense, smooth
 from training import cases
 

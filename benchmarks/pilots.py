@@ -22,11 +22,10 @@ from sklearn.datasets import make_classification
 
 import nstar
 from nstar.datasets.table import table_from_frame
-from nstar.learners.catalogue import bind
 from nstar.measuring.study import study_of
-from nstar.schemas.learners import DEFAULT_LEARNER
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.tables import ReadOptions
+from training.pilots import beside_the_truth
 
 PROBLEMS = ("letter", "adult", "mushroom", "generated")
 PILOT_ROWS = (300, 2000)
@@ -60,14 +59,7 @@ def run_pilot(frame, rows, rng):
     result = nstar.measure(frame[:rows], label="class", seed=seed, progress=False)
     table = table_from_frame(frame, ReadOptions())
     examples = study_of(table, Measurement(label="class")).examples
-    train, test = np.split(np.arange(len(examples.labels)), [sizes[-1]])
-    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, np.array(sizes), test, None, seed)
-    return {
-        "points": [point.model_dump(exclude_none=True) for point in result.curves[0].points],
-        "pilot": result.pilot.model_dump(),
-        "sizes": sizes,
-        "errors": (fits.predictions != examples.labels[test]).mean(axis=1).tolist(),
-    }
+    return beside_the_truth(result, examples, sizes, seed)
 
 
 def pilots_of(problem, rows, args):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nstar.curves.observations import Observations
+from training.draws import log_uniform, log_uniform_count
 from training.tables import Curve
 
 SHOWN = 0.15  # of a curve's largest size, in the standard cases
@@ -86,13 +87,13 @@ def pilot(curve: Curve, end: int, rng) -> Case:
 
 def synthetic(rng) -> Case:
     """Nearly noiseless power laws, with or without a floor, and flat curves of any noise."""
-    largest = np.exp(rng.uniform(np.log(100), np.log(1e7)))
+    largest = log_uniform(rng, 100, 1e7)
     span = rng.uniform(1.5, min(7, np.log(largest / 4)))
-    count = round(np.exp(rng.uniform(np.log(5), np.log(200))))
+    count = log_uniform_count(rng, 5, 200)
     spacing = np.geomspace if rng.random() < 0.6 else np.linspace
     n = spacing(largest * np.exp(-span), largest, count)
-    first = np.exp(rng.uniform(np.log(0.02), np.log(0.8)))
-    b, noise = rng.uniform(0.08, 0.9), np.exp(rng.uniform(np.log(2e-4), np.log(0.02)))
+    first = log_uniform(rng, 0.02, 0.8)
+    b, noise = rng.uniform(0.08, 0.9), log_uniform(rng, 2e-4, 0.02)
     floor = first * rng.choice([0, rng.uniform(0, 0.7)])
     if rng.random() < 0.2:
         first = floor = rng.choice([0.5, first])
@@ -141,7 +142,7 @@ def disguised(case: Case, rng) -> Case:
 
 
 def _some_sizes(n, end, rng):
-    count = min(round(np.exp(rng.uniform(np.log(1.8), np.log(60)))), end + 1)
+    count = min(log_uniform_count(rng, 1.8, 60), end + 1)
     first = rng.integers(end - count + 2) if rng.random() < 0.6 else 0
     style = rng.integers(3)
     if style == 0:

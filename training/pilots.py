@@ -13,7 +13,8 @@ from nstar.learners.catalogue import bind
 from nstar.schemas.learners import DEFAULT_LEARNER
 from nstar.schemas.points import Pilot, Point
 from training.cases import Case
-from training.problems import is_typical, log_uniform, problem_of_shape
+from training.draws import log_uniform_count
+from training.problems import is_typical, problem_of_shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +27,13 @@ class MeasuredPilot:
 def simulate_pilot(seed: int, path: Path):
     """A default job on a small sample, and the error of really training on up to 16 times more."""
     rng = np.random.default_rng([seed, 2])
-    rows = log_uniform(rng, 100, 1000) if rng.random() < 0.8 else log_uniform(rng, 1000, 4000)
+    rows = (
+        log_uniform_count(rng, 100, 1000)
+        if rng.random() < 0.8
+        else log_uniform_count(rng, 1000, 4000)
+    )
     sizes = (rows * 2.0 ** np.arange(-4, 5 if rows < 600 else 4)).round().astype(int)
-    x, y = problem_of_shape(rng, sizes[-1] + 5000 + 2 * rows, log_uniform(rng, 4, 50))
+    x, y = problem_of_shape(rng, sizes[-1] + 5000 + 2 * rows, log_uniform_count(rng, 4, 50))
     order = rng.permutation(len(y))
     x, y = x[order], y[order]
     if np.ptp(y[:rows]) == 0 or not is_typical(x, y, seed):
@@ -36,15 +41,19 @@ def simulate_pilot(seed: int, path: Path):
     result = nstar.measure(x[:rows], y[:rows], seed=seed, progress=False)
     numeric, classes = np.zeros(x.shape[1], int), tuple(map(str, range(y.max() + 1)))
     examples = Examples(np.asfortranarray(x), numeric, y.astype(np.int32), classes)
-    train, test = np.split(np.arange(len(y)), [sizes[-1]])
-    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, sizes, test, None, seed)
-    pilot = {
+    path.write_text(json.dumps(beside_the_truth(result, examples, sizes.tolist(), seed)))
+
+
+def beside_the_truth(result, examples: Examples, sizes: list[int], seed: int) -> dict:
+    """A job's points, and the real error of training on the first rows and testing on the rest."""
+    train, test = np.split(np.arange(len(examples.labels)), [sizes[-1]])
+    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, np.array(sizes), test, None, seed)
+    return {
         "points": [point.model_dump(exclude_none=True) for point in result.curves[0].points],
         "pilot": result.pilot.model_dump(),
-        "sizes": sizes.tolist(),
-        "errors": (fits.predictions != y[test]).mean(axis=1).tolist(),
+        "sizes": sizes,
+        "errors": (fits.predictions != examples.labels[test]).mean(axis=1).tolist(),
     }
-    path.write_text(json.dumps(pilot))
 
 
 def read_pilots(folder: Path) -> list[MeasuredPilot]:

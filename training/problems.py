@@ -7,14 +7,20 @@ from scipy.special import ndtr, softmax
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import RidgeClassifier
 
+from training.draws import log_uniform, log_uniform_count
+
 MOST_CELLS = 1_500_000
 
 
 def random_problem(rng) -> tuple[np.ndarray, np.ndarray]:
     """Features, neither scaled nor centred, and labels from 0."""
-    columns = log_uniform(rng, 4, 100) if rng.random() < 0.75 else log_uniform(rng, 60, 1200)
+    columns = (
+        log_uniform_count(rng, 4, 100) if rng.random() < 0.75 else log_uniform_count(rng, 60, 1200)
+    )
     rows = (
-        log_uniform(rng, 800, 12_000) if rng.random() < 0.85 else log_uniform(rng, 10_000, 60_000)
+        log_uniform_count(rng, 800, 12_000)
+        if rng.random() < 0.85
+        else log_uniform_count(rng, 10_000, 60_000)
     )
     return problem_of_shape(rng, min(rows, MOST_CELLS // columns), columns)
 
@@ -26,7 +32,7 @@ def problem_of_shape(rng, rows, columns) -> tuple[np.ndarray, np.ndarray]:
         kind = _clusters
     x, y = kind(rng, rows, columns, shares)
     if rng.random() < 0.3:
-        mislabelled = rng.random(rows) < np.exp(rng.uniform(np.log(0.003), np.log(0.3)))
+        mislabelled = rng.random(rows) < log_uniform(rng, 0.003, 0.3)
         y = np.where(mislabelled, rng.permutation(y), y)
     if rng.random() < 0.15:  # repeated rows, which a learner can remember
         repeats = np.sort(rng.integers(rows * rng.uniform(0.2, 1), size=rows))
@@ -34,26 +40,22 @@ def problem_of_shape(rng, rows, columns) -> tuple[np.ndarray, np.ndarray]:
     return x, np.unique(y, return_inverse=True)[1]
 
 
-def log_uniform(rng, least, most):
-    return round(np.exp(rng.uniform(np.log(least), np.log(most))))
-
-
 def _class_shares(rng, rows):
     if rng.random() < 0.62:
-        rare = np.exp(rng.uniform(np.log(max(0.003, 12 / rows)), np.log(0.3)))
+        rare = log_uniform(rng, max(0.003, 12 / rows), 0.3)
         minority = rng.uniform(0.3, 0.5) if rng.random() < 0.55 else rare
         return np.array([1 - minority, minority])
-    return rng.dirichlet(np.full(log_uniform(rng, 2.6, 26), rng.choice([0.7, 3, 300])))
+    return rng.dirichlet(np.full(log_uniform_count(rng, 2.6, 26), rng.choice([0.7, 3, 300])))
 
 
 def _clusters(rng, rows, columns, shares):
     """Each class is a few stretched blobs in a small space, which many sensors observe."""
     y = rng.choice(len(shares), rows, p=shares)
-    hidden, per_class = log_uniform(rng, 3, min(max(columns, 3), 60)), log_uniform(rng, 0.6, 10)
+    hidden, per_class = log_uniform_count(rng, 3, min(columns, 60)), log_uniform_count(rng, 0.6, 10)
     sizes = rng.dirichlet(np.full(per_class, rng.choice([0.5, 5])))
     blob = y * per_class + rng.choice(per_class, rows, p=sizes)
     blobs = len(shares) * per_class
-    separation = np.exp(rng.uniform(np.log(1.5), np.log(14))) / np.sqrt(hidden)
+    separation = log_uniform(rng, 1.5, 14) / np.sqrt(hidden)
     z = rng.standard_t(rng.choice([4, 100]), (rows, hidden))
     z *= np.exp(rng.uniform(0, 0.5) * rng.normal(size=(blobs, hidden)))[blob]
     z += separation * rng.normal(size=(blobs, hidden))[blob]
@@ -63,10 +65,10 @@ def _clusters(rng, rows, columns, shares):
 def _rule(rng, rows, columns, shares):
     """The label is a function of a few causes, with or without noise."""
     direct = rng.random() < 0.65
-    width = columns if direct else log_uniform(rng, 2, min(max(columns, 3), 40))
+    width = columns if direct else log_uniform_count(rng, 2, min(columns, 40))
     z = rng.normal(size=(rows, width))
     if rng.random() < 0.6:
-        factors = log_uniform(rng, 1, 8)
+        factors = log_uniform_count(rng, 1, 8)
         z += rng.uniform(0, 2) * rng.normal(size=(rows, factors)) @ _mixing(rng, factors, width)
         z /= z.std(axis=0)
     if rng.random() < 0.4:
@@ -74,12 +76,12 @@ def _rule(rng, rows, columns, shares):
     if rng.random() < 0.3:
         step = rng.uniform(0.6, 2, width)
         z = np.where(rng.random(width) < rng.choice([0.5, 1]), np.floor(z / step) * step, z)
-    causes = z[:, : log_uniform(rng, 1.2, min(width, 30))]
+    causes = z[:, : log_uniform_count(rng, 1.2, min(width, 30))]
     ordered = len(shares) == 2 or rng.random() < 0.4
     function = rng.choice([_linear, _network, _tree, _terms])
     scores = function(rng, causes, 1 if ordered else len(shares))
     scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-9)
-    noise = 1e-6 if rng.random() < 0.25 else np.exp(rng.uniform(np.log(0.05), np.log(1.3)))
+    noise = 1e-6 if rng.random() < 0.25 else log_uniform(rng, 0.05, 1.3)
     scores += noise * rng.normal(size=scores.shape)
     if ordered:
         y = np.searchsorted(np.quantile(scores, shares.cumsum()[:-1]), scores[:, 0])
@@ -91,12 +93,12 @@ def _rule(rng, rows, columns, shares):
 def _documents(rng, rows, columns, shares):
     """Counts of words, a few common and most rare."""
     y = rng.choice(len(shares), rows, p=shares)
-    topics = log_uniform(rng, len(shares), 4 * len(shares) + 10)
+    topics = log_uniform_count(rng, len(shares), 4 * len(shares) + 10)
     common = -rng.uniform(0.5, 1.1) * np.log(np.arange(columns) + 3)
     words = softmax(common + rng.uniform(0.5, 2) * rng.normal(size=(topics, columns)), axis=1)
     leaning = rng.uniform(0.5, 3) * rng.normal(size=(len(shares), topics))
     mixture = softmax(leaning[y] + rng.uniform(0.5, 2) * rng.normal(size=(rows, topics)), axis=1)
-    lengths = log_uniform(rng, 6, 200) * rng.lognormal(0, 0.6, (rows, 1))
+    lengths = log_uniform_count(rng, 6, 200) * rng.lognormal(0, 0.6, (rows, 1))
     counts = rng.poisson(lengths * mixture @ words)
     return np.minimum(counts, rng.choice([1, 1000])).astype(float), y
 
@@ -113,7 +115,7 @@ def _linear(rng, causes, outputs):
 def _network(rng, causes, outputs):
     bend = rng.choice([np.tanh, np.abs, np.sin, lambda h: np.maximum(h, 0)])
     for _ in range(rng.integers(1, 4)):
-        units = log_uniform(rng, 3, 40)
+        units = log_uniform_count(rng, 3, 40)
         causes = _linear(rng, causes, units)
         causes = bend(rng.uniform(0.5, 2) * causes / (causes.std() + 1e-9) + rng.normal(size=units))
     return causes @ _mixing(rng, units, outputs)
@@ -146,7 +148,7 @@ def _sensed(rng, z, columns):
         x = np.tanh(x + rng.normal(size=columns))
     if rng.random() < 0.3:
         x *= rng.random(columns) < rng.uniform(0.1, 0.9)  # the rest are noise
-    noise = np.exp(rng.uniform(np.log(0.02), np.log(0.12 * np.sqrt(columns))))
+    noise = log_uniform(rng, 0.02, 0.12 * np.sqrt(columns))
     return x + noise * rng.normal(size=x.shape)
 
 

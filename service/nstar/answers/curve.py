@@ -127,5 +127,5 @@ def observations_from(table: Floats, pilot: Pilot | None, name: str) -> Observat
         raise InputError(
             f"Every point is at n = {table[0, 0]:,.0f}, but a curve needs two or more sizes.", name
         )
-    known = (pilot.classes, pilot.majority_share, pilot.rows) if pilot else (None, None, None)
+    known = (pilot.classes, pilot.majority_share, pilot.rows, table[7]) if pilot else ()
     return Observations(table[0], table[1], table[2], table[3], table[4], table[5], *known)

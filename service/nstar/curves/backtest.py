@@ -40,6 +40,7 @@ def part(observations: Observations, which: slice) -> Observations:
         runs=o.runs[which],
         n_test=o.n_test[which],
         train_err=o.train_err[which],
+        vote_correlation=None if o.vote_correlation is None else o.vote_correlation[which],
     )
 
 

@@ -5,14 +5,14 @@ import numpy as np
 from nstar.arrays import Floats
 
 # The rows of a table of points. NaN marks what is not known; n, err and runs are always known.
-COLUMNS = ("n", "err", "sd", "runs", "n_test", "train_err", "model_size")
+COLUMNS = ("n", "err", "sd", "runs", "n_test", "train_err", "model_size", "vote_correlation")
 
 
 def merge_sizes(table: Floats) -> Floats:
     """Sort a (COLUMNS, points) table by size, and pool the runs of points that share one."""
     if not np.count_nonzero(table[0, 1:] <= table[0, :-1]):
         return table
-    n, err, sd, runs, n_test, train_err, model_size = table
+    n, err, sd, runs, *others = table
     sizes, group = np.unique(n, return_inverse=True)
 
     def total(values: Floats) -> Floats:
@@ -36,8 +36,6 @@ def merge_sizes(table: Floats) -> Floats:
             mean_err,
             np.where(alone, mean(sd), pooled_sd),
             all_runs,
-            mean(n_test),
-            mean(train_err),
-            mean(model_size),
+            *map(mean, others),
         ]
     )

@@ -20,3 +20,4 @@ class Observations:
     # Set when every point was measured on one sample of this many rows. That sample's luck
     # shifts the whole curve, and no number of runs averages it away.
     pilot_rows: int | None = None
+    vote_correlation: Floats | None = None  # only with `pilot_rows`; it may have NaN too

@@ -7,8 +7,9 @@ from typing import Literal
 from nstar.datasets.names import words
 
 Meaning = Literal[
-    "n", "score", "run", "sd", "runs", "n_test", "train_err", "model_size", "run_id", "other", ""
-]
+    "n", "score", "run", "sd", "runs", "n_test", "train_err", "model_size", "vote_correlation",
+    "run_id", "other", "",
+]  # fmt: skip
 Metric = Literal["error", "accuracy"]
 
 _ERROR = {"err", "errs", "error", "errors", "misclassification", "misclassified", "incorrect"}
@@ -60,6 +61,8 @@ def meaning_of(heading: str) -> Meaning:
         return "run" if is_numbered or not heading else "run_id"
     if found & {"runs", "repeats", "repetitions", "folds", "trials", "seeds"}:
         return "runs"
+    if found == {"vote", "correlation"}:
+        return "vote_correlation"
     if "nodes" in found or (found & {"model", "tree"} and "size" in found):
         return "model_size"
     if found & _SIZE and found & _TEST:

@@ -267,6 +267,7 @@ class _Sheet:
             "n_test",
             "train_err",
             "model_size",
+            "vote_correlation",
             *(("sd", "runs") if runs == 1 else ()),
         ):
             found = [one for one in self.series if one.meaning == meaning]
@@ -278,7 +279,7 @@ class _Sheet:
     def _extra(self, one: Series, is_percent: bool) -> Floats:
         if one.meaning in ("n_test", "runs"):
             return self._counts(one)
-        if one.meaning == "model_size":
+        if one.meaning in ("model_size", "vote_correlation"):
             return self._numbers(one, one.cells, is_count=False)
         rates = self._rates(one, self._is_percent(one, is_percent))
         return (

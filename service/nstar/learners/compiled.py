@@ -24,15 +24,15 @@ class CompiledLearner:
         self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None, seed: int
     ) -> Fits:
         scoring = self._scoring(train, sizes, test, loss)
-        if len(sizes):
-            self._fit(train, sizes, scoring, seed)
-        return Fits(scoring.predictions, scoring.train_err, scoring.model_size)
+        fitted = self._fit(train, sizes, scoring, seed) if len(sizes) else None
+        moments = None if isinstance(fitted, Tree) else fitted
+        return Fits(scoring.predictions, scoring.train_err, scoring.model_size, moments)
 
     def tree(self, train: Ints) -> Tree:
         """The single tree grown from these rows."""
         sizes = np.array([len(train)])
         tree = self._fit(train, sizes, self._scoring(train, sizes, train[:0], None), seed=0)
-        if tree is None:
+        if not isinstance(tree, Tree):
             raise TypeError("a forest is no single tree")
         return tree
 
@@ -52,7 +52,8 @@ class CompiledLearner:
             np.empty(len(sizes)),
         )
 
-    def _fit(self, train: Ints, sizes: Ints, scoring: Scoring, seed: int) -> Tree | None:
+    def _fit(self, train: Ints, sizes: Ints, scoring: Scoring, seed: int) -> Tree | Floats:
+        """The last tree grown or, from a forest, the moments of its votes."""
         sizes = np.array(sizes, np.int64)
         train = train[: sizes.max()]
         match self._params:
@@ -61,5 +62,4 @@ class CompiledLearner:
             case InformationNetworkParams():
                 return fit_network(self.encoded, self._params, train, sizes, scoring)
             case FastForestParams():
-                fit_forest(self.encoded, self._params, train, sizes, scoring, int(seed))
-                return None
+                return fit_forest(self.encoded, self._params, train, sizes, scoring, int(seed))

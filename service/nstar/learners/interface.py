@@ -15,6 +15,9 @@ class Fits:
     predictions: Ints  # (sizes, test rows), class indices
     train_err: Floats  # (sizes,), plain error on the first TRAIN_ERROR_ROWS training rows
     model_size: Floats  # (sizes,), nodes in the tree; NaN for a learner that is no single tree
+    # (sizes, 3), from a forest. Over the test rows and the classes, each about its class's mean:
+    # the sums of votes times true classes, of squared votes, and of squared true classes.
+    vote_moments: Floats | None = None
 
 
 class Learner(Protocol):

@@ -30,6 +30,7 @@ class Score(BaseModel):
     loss: list[float]  # summed over the test rows, each at its weight
     train_err: list[float] | None
     model_size: list[float] | None
+    vote_moments: list[tuple[float, float, float]] | None = None
     weight: float  # of all the test rows
     squared_weight: float
 
@@ -74,12 +75,20 @@ def _point(n: int, fits: list[_Fit]) -> Point:
         n_test=max(round(tested / len(runs)), 1),
         train_err=_mean([s.train_err[i] for s, i in fits if s.train_err]),
         model_size=_mean([s.model_size[i] for s, i in fits if s.model_size]),
+        vote_correlation=_correlation([s.vote_moments[i] for s, i in fits if s.vote_moments]),
     )
 
 
 def _error(fits: list[_Fit]) -> float:
     loss = math.fsum(score.loss[place] for score, place in fits)
     return min(loss / math.fsum(score.weight for score, _ in fits), 1.0)
+
+
+def _correlation(moments: list[tuple[float, float, float]]) -> float | None:
+    if not moments:
+        return None
+    product, votes, classes = map(math.fsum, zip(*moments, strict=True))
+    return min(product / math.sqrt(votes * classes), 1.0) if product > 1e-9 else 0.0
 
 
 def _mean(values: list[float]) -> float | None:

@@ -124,6 +124,9 @@ class Study:
             split.train, np.array(trial.sizes), split.test, self.loss.for_learner(split.train), seed
         )
         weights = self.loss.row_weights(split.test)
+        # The forecast knows votes only beside plain errors, and takes test rows for independent.
+        is_usual = self.loss.is_plain and self.examples.groups is None
+        moments = fits.vote_moments if is_usual else None
         return Score(
             learner=trial.learner,
             run=trial.run,
@@ -131,6 +134,7 @@ class Study:
             loss=self.loss.total(split.test, fits.predictions).tolist(),
             train_err=_if_known(fits.train_err) if self.loss.is_plain else None,
             model_size=_if_known(fits.model_size),
+            vote_moments=None if moments is None else moments.tolist(),
             weight=weights.sum(),
             squared_weight=np.square(weights).sum(),
         )

@@ -48,6 +48,13 @@ class Point(Request):
     n_test: Count | None = Field(None, description="How many examples each run was scored on.")
     train_err: Rate | None = Field(None, description="The error on the training examples.")
     model_size: float | None = Field(None, ge=0, le=1e15, description="Nodes in the tree.")
+    vote_correlation: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="How closely a forest's votes follow the true classes of the test rows; 0 if "
+        "no better than chance. A job sets it, and `auto` uses it beside `pilot` and `n_test`.",
+    )
 
     @model_validator(mode="after")
     def _has_one_error(self) -> Self:

@@ -71,8 +71,8 @@ def fit_forest(
     sizes: Ints,
     scoring: Scoring,
     seed: int,
-) -> None:
-    """Fit and score a forest for each size."""
+) -> Floats:
+    """Fit and score a forest for each size. Returns Fits.vote_moments."""
     growth = Growth(
         params.n_estimators,
         _columns_tried(params.max_features, len(encoded.n_codes)),
@@ -82,7 +82,9 @@ def fit_forest(
     )
     train_lists = sorted_lists(encoded.codes.take(train, axis=0))
     scored_lists = sorted_lists(encoded.codes.take(scoring.rows, axis=0))
-    _fit_prefixes(encoded, encoded.labels[train], train_lists, scored_lists, sizes, scoring, growth)
+    return _fit_prefixes(
+        encoded, encoded.labels[train], train_lists, scored_lists, sizes, scoring, growth
+    )
 
 
 def _columns_tried(rule: str | float | None, n_columns: int) -> int:
@@ -376,6 +378,23 @@ def _count_classes(work: Workspace, draws: Array) -> tuple[int, int]:
     return k, total
 
 
+@step
+def _moments(votes: Floats, labels: Array, rows: Ints, moments: Floats) -> None:
+    n_classes = votes.shape[1]
+    totals, counts = np.zeros(n_classes), np.zeros(n_classes)
+    for i in range(len(rows)):
+        counts[labels[rows[i]]] += 1
+        for c in range(n_classes):
+            totals[c] += votes[i, c]
+    for i in range(len(rows)):
+        for c in range(n_classes):
+            vote = votes[i, c] - totals[c] / len(rows)
+            truth = (labels[rows[i]] == c) - counts[c] / len(rows)
+            moments[0] += vote * truth
+            moments[1] += vote * vote
+            moments[2] += truth * truth
+
+
 @kernel
 def _fit_prefixes(
     encoded: Encoded,
@@ -385,8 +404,8 @@ def _fit_prefixes(
     sizes: Ints,
     scoring: Scoring,
     growth: Growth,
-) -> None:
-    n_test = scoring.predictions.shape[1]
+) -> Floats:
+    n_test, moments = scoring.predictions.shape[1], np.zeros((len(sizes), 3))
     for fit in range(len(sizes)):
         n = sizes[fit]
         n_seen = min(n, len(scoring.rows) - n_test)
@@ -394,8 +413,10 @@ def _fit_prefixes(
         votes = _vote(binned, labels[:n], encoded.n_classes, n_test + n_seen, growth)
         for i in range(n_test):
             scoring.predictions[fit, i] = decide(votes[i], scoring.loss)
+        _moments(votes, encoded.labels, scoring.rows[:n_test], moments[fit])
         wrong = 0
         for i in range(n_seen):
             wrong += decide(votes[n_test + i], scoring.loss[:0]) != labels[i]
         scoring.train_err[fit] = wrong / n_seen
         scoring.model_size[fit] = np.nan
+    return moments

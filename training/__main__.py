@@ -23,15 +23,25 @@ from training.validation import FOLDS, folds_of_families, report, validation_cas
 
 
 def cross_validate(examples, sources, recipe, seed):
-    with_runs, pilots = sources["runs"], sources["pilots"]
-    fold_of = folds_of_families(with_runs + sources["means"]) | folds_of_families(pilots)
+    fold_of = (
+        folds_of_families(sources["runs"] + sources["means"])
+        | folds_of_families(sources["real curves"] + sources["real pilots"])
+        | folds_of_families(sources["random pilots"])
+    )
     folds = np.array([fold_of.get(family, -1) for family in examples["family"]])
     networks = [
         fit({name: values[folds != fold] for name, values in examples.items()}, recipe, seed)
         for fold in range(FOLDS)
     ]
-    kinds = validation_cases(with_runs) | {"pilots": [(pilot, pilot.case) for pilot in pilots]}
-    report(kinds, {family: networks[k] for family, k in fold_of.items()})
+    report(validation_cases(sources), {family: networks[k] for family, k in fold_of.items()})
+
+
+def read_sources(folder: Path, simulated: Path) -> dict[str, list]:
+    sources = dict(zip(("runs", "means"), read_curves(folder), strict=True))
+    for origin in ("random", "real"):
+        sources[f"{origin} curves"] = read_simulated(simulated / origin)
+        sources[f"{origin} pilots"] = read_pilots(simulated / origin)
+    return sources
 
 
 def main():
@@ -49,11 +59,9 @@ def main():
     args = parser.parse_args()
 
     torch.set_num_threads(1)  # the order of sums, and so the weights, would depend on the cores
-    with_runs, means = read_curves(args.folder)
-    simulated, pilots = read_simulated(args.simulated), read_pilots(args.simulated)
-    if not (simulated and pilots):
-        parser.error(f"{args.simulated} lacks curves or pilots: run python -m training.simulate")
-    sources = {"runs": with_runs, "means": means, "simulated": simulated, "pilots": pilots}
+    sources = read_sources(args.folder, args.simulated)
+    if missing := [name for name, found in sources.items() if not found]:
+        parser.error(f"no {' or '.join(missing)} found: run python -m training.simulate")
     examples = draw_examples(sources, args.cases, np.random.default_rng(args.seed))
     if args.validate:
         cross_validate(examples, sources, Recipe(), args.seed)

@@ -108,13 +108,15 @@ def synthetic(rng) -> Case:
     return Case(points, true_n, np.minimum(true_err * np.exp(bend), 1))
 
 
-def without(case: Case, *, sd=False, n_test=False, job_facts=False) -> Case:
+def without(case: Case, *, sd=False, n_test=False, job_facts=False, votes=False) -> Case:
     unknown = np.full(len(case.points.n), np.nan)
     hidden = {}
     if sd:
         hidden |= {"sd": unknown, "runs": np.ones(len(unknown))}
     if n_test:
         hidden |= {"n_test": unknown}
+    if votes:
+        hidden |= {"vote_correlation": None}
     if job_facts:
         hidden |= {"train_err": unknown, "classes": None, "majority_share": None}
     return replace(case, points=replace(case.points, **hidden))

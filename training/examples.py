@@ -16,17 +16,21 @@ FUTURE_U = np.concatenate([[0], FUTURE])[FUTURE_NODES - LAST]
 
 # The share of cases of each kind, from each source of curves.
 MIXTURE = {
-    ("runs", "averaged"): 0.12,
-    ("runs", "single"): 0.125,
-    ("runs", "irregular"): 0.07,
-    ("runs", "pilot"): 0.035,
-    ("means", "means"): 0.085,
-    ("means", "pilot"): 0.035,
-    ("simulated", "averaged"): 0.19,
-    ("simulated", "single"): 0.17,
-    ("simulated", "irregular"): 0.055,
-    ("pilots", "measured"): 0.07,
-    (None, "synthetic"): 0.045,
+    ("runs", "averaged"): 0.105,
+    ("runs", "single"): 0.11,
+    ("runs", "irregular"): 0.06,
+    ("runs", "pilot"): 0.025,
+    ("means", "means"): 0.075,
+    ("means", "pilot"): 0.025,
+    ("random curves", "averaged"): 0.135,
+    ("random curves", "single"): 0.12,
+    ("random curves", "irregular"): 0.04,
+    ("real curves", "averaged"): 0.06,
+    ("real curves", "single"): 0.055,
+    ("real curves", "irregular"): 0.02,
+    ("random pilots", "measured"): 0.06,
+    ("real pilots", "measured"): 0.07,
+    (None, "synthetic"): 0.04,
 }
 
 
@@ -51,7 +55,8 @@ def _draw_case(kind, curve, rng):
     if kind == "synthetic":
         return cases.synthetic(rng)
     if kind == "measured":
-        return cases.disguised(cases.without(curve.case, job_facts=rng.random() < 0.15), rng)
+        job_facts, votes = rng.random(2) < [0.1, 0.25]
+        return cases.disguised(cases.without(curve.case, job_facts=job_facts, votes=votes), rng)
     per_step = 1 if curve.err_se is None else 4
     last = len(curve.n) - 1 - 2 * per_step
     if rng.random() < 0.5:

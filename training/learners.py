@@ -1,4 +1,4 @@
-"""Learning curves of many kinds of learner on a random problem, measured as LCDB measures them."""
+"""Learning curves of many kinds of learner on one problem, measured as LCDB measures them."""
 
 import warnings
 from pathlib import Path
@@ -9,6 +9,7 @@ from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, 
 from sklearn.neural_network import MLPClassifier
 
 from training.problems import is_typical, random_problem
+from training.real_problems import pick_table, problem_from, read_table
 
 LEARNERS_EACH = 4
 TEST_SETS, RUNS_EACH = 5, 3
@@ -95,13 +96,23 @@ def _errors(make, x, y, train, test):
 
 def simulate_curves(seed: int, path: Path):
     rng = np.random.default_rng(seed)
+    _save_curves(*random_problem(rng), rng, seed, path)
+
+
+def measure_real_curves(seed: int, path: Path):
+    rng = np.random.default_rng([seed, 3])
+    table = pick_table(rng)
+    if problem := problem_from(read_table(table), rng):
+        _save_curves(*problem, rng, seed, path, family=table)
+
+
+def _save_curves(x, y, rng, seed, path, **arrays):
     np.random.seed(seed)  # noqa: NPY002 (the learners draw from the global generator)
-    x, y = random_problem(rng)
     if not is_typical(x, y, seed):
         return
     tested = min(len(y) // 10, MOST_TESTED)
     shares = np.bincount(y) / len(y)
-    arrays = {"classes": len(shares), "majority_share": shares.max(), "n_test": tested}
+    arrays |= {"classes": len(shares), "majority_share": shares.max(), "n_test": tested}
     effort = np.sqrt(len(shares) / 2)
     chances = np.array([chance for _, chance, *_ in LEARNERS])
     for index in rng.choice(len(LEARNERS), LEARNERS_EACH, False, chances / chances.sum()):

@@ -1,6 +1,7 @@
-"""Pilots on random problems, measured by nstar's own default job."""
+"""Pilots on random problems and real tables, measured by nstar's own default job."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 import nstar
 from nstar.answers.curve import observations_from, read_points
+from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind
 from nstar.schemas.learners import DEFAULT_LEARNER
@@ -15,11 +17,14 @@ from nstar.schemas.points import Pilot, Point
 from training.cases import Case
 from training.draws import log_uniform_count
 from training.problems import is_typical, problem_of_shape
+from training.real_problems import pick_table, problem_from, read_table
+
+LEAST_TESTED = 2000  # rows of a real table that are kept for the truth
 
 
 @dataclass(frozen=True, eq=False)
 class MeasuredPilot:
-    family: str  # each is its own
+    family: str  # the real table; a random problem is a family of its own
     case: Case
     weight: float = 1.0
 
@@ -35,13 +40,32 @@ def simulate_pilot(seed: int, path: Path):
     sizes = (rows * 2.0 ** np.arange(-4, 5 if rows < 600 else 4)).round().astype(int)
     x, y = problem_of_shape(rng, sizes[-1] + 5000 + 2 * rows, log_uniform_count(rng, 4, 50))
     order = rng.permutation(len(y))
-    x, y = x[order], y[order]
+    _save_pilot(x[order], y[order], rows, sizes, seed, path)
+
+
+def measure_real_pilot(seed: int, path: Path):
+    """The same on a real table, as far as its rows go: at least 4 times the pilot."""
+    rng = np.random.default_rng([seed, 4])
+    table = pick_table(rng)
+    if not (problem := problem_from(read_table(table), rng)):
+        return
+    x, y = problem
+    spare = len(y) - LEAST_TESTED
+    if spare >= 800 and x.shape[1] <= 150:
+        rows = log_uniform_count(rng, 100, min(spare // 4, 2500))
+        sizes = (rows * 2.0 ** np.arange(-4, 5)).round().astype(int)
+        with suppress(InputError):  # too many classes for so few rows
+            _save_pilot(x, y, rows, sizes[sizes <= spare], seed, path, family=table)
+
+
+def _save_pilot(x, y, rows, sizes, seed, path, **facts):
     if np.ptp(y[:rows]) == 0 or not is_typical(x, y, seed):
         return
     result = nstar.measure(x[:rows], y[:rows], seed=seed, progress=False)
     numeric, classes = np.zeros(x.shape[1], int), tuple(map(str, range(y.max() + 1)))
     examples = Examples(np.asfortranarray(x), numeric, y.astype(np.int32), classes)
-    path.write_text(json.dumps(beside_the_truth(result, examples, sizes.tolist(), seed)))
+    record = beside_the_truth(result, examples, sizes.tolist(), seed)
+    path.write_text(json.dumps(record | facts))
 
 
 def beside_the_truth(result, examples: Examples, sizes: list[int], seed: int) -> dict:
@@ -63,5 +87,5 @@ def read_pilots(folder: Path) -> list[MeasuredPilot]:
         table = read_points([Point(**point) for point in saved["points"]], percent=False)
         points = observations_from(table, Pilot(**saved["pilot"]), "points")
         case = Case(points, np.array(saved["sizes"], float), np.array(saved["errors"]))
-        pilots.append(MeasuredPilot(f"pilot {path.stem}", case))
+        pilots.append(MeasuredPilot(saved.get("family", f"pilot {path.stem}"), case))
     return pilots

@@ -1,4 +1,4 @@
-"""Measure learners and pilots on random problems, for the forecast to learn from.
+"""Measure learners and pilots on random problems and real tables, for the forecast to learn from.
 
     python -m training.simulate FOLDER
 
@@ -10,8 +10,16 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from training.learners import simulate_curves
-from training.pilots import simulate_pilot
+from training.learners import measure_real_curves, simulate_curves
+from training.pilots import measure_real_pilot, simulate_pilot
+
+# What to measure, on how many draws, and where to keep it.
+PARTS = [
+    (simulate_curves, 2500, "random/{:04}.npz"),
+    (simulate_pilot, 3000, "random/{:04}.json"),
+    (measure_real_curves, 1500, "real/{:04}.npz"),
+    (measure_real_pilot, 5000, "real/{:04}.json"),
+]
 
 
 def main():
@@ -21,16 +29,15 @@ def main():
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--problems", type=int, default=2500, help="how many to draw for curves")
-    parser.add_argument("--pilots", type=int, default=3000, help="how many to draw for pilots")
+    parser.add_argument("--share", type=float, default=1, help="of the draws, for a quick trial")
     args = parser.parse_args()
-    args.folder.mkdir(parents=True, exist_ok=True)
-    kinds = (simulate_curves, args.problems, "npz"), (simulate_pilot, args.pilots, "json")
+    for _, _, name in PARTS:
+        (args.folder / name).parent.mkdir(parents=True, exist_ok=True)
     Parallel(-1)(
-        delayed(simulate)(seed, path)
-        for simulate, count, suffix in kinds
-        for seed in range(count)
-        if not (path := args.folder / f"{seed:04}.{suffix}").exists()
+        delayed(measure)(seed, path)
+        for measure, draws, name in PARTS
+        for seed in range(round(args.share * draws))
+        if not (path := args.folder / name.format(seed)).exists()
     )
 
 

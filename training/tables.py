@@ -49,14 +49,15 @@ def read_curves(folder: Path) -> tuple[list[Curve], list[Curve]]:
 
 
 def read_simulated(folder: Path) -> list[Curve]:
-    """What training.simulate wrote. The curves have no family, so every fold trains on them."""
+    """What training.simulate wrote. A random problem has no family, so every fold trains on it."""
     curves = []
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as arrays:
             facts = {name: arrays[name].item() for name in ("classes", "majority_share", "n_test")}
+            facts |= {"family": str(arrays.get("family", "")), "weight": 1.0}
             for learner in (name.removeprefix("errors") for name in arrays if "errors" in name):
                 n, values = SIMULATED_STRETCH * arrays[f"n{learner}"], arrays[f"errors{learner}"]
-                curves += _if_complete(n, values.astype(float), family="", weight=1.0, **facts)
+                curves += _if_complete(n, values.astype(float), **facts)
     return curves
 
 

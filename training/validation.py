@@ -16,8 +16,20 @@ def folds_of_families(curves):
     return {family: place % FOLDS for family, place in zip(families, order, strict=True)}
 
 
-def validation_cases(with_runs):
+def validation_cases(sources):
     """By kind, a list of (curve, case). The first two kinds are the standard ones."""
+    kinds = _cases_of(sources["runs"])
+    of_tables = _cases_of(sources["real curves"])
+    kinds |= {f"real tables, {kind}": of_tables[kind] for kind in ("averaged", "single")}
+    for source in ("random pilots", "real pilots"):
+        kinds[source] = [(pilot, pilot.case) for pilot in sources[source]]
+    kinds["real pilots, without votes"] = [
+        (pilot, cases.without(case, votes=True)) for pilot, case in kinds["real pilots"]
+    ]
+    return kinds
+
+
+def _cases_of(with_runs):
     rng = np.random.default_rng(1)
     kinds = {}
     for curve in with_runs:

@@ -36,7 +36,9 @@ def network(curves):
     torch.set_num_threads(1)
     runs, means = curves
     pilots = [MeasuredPilot("", cases.pilot(runs[0], 10, np.random.default_rng(0)))]
-    sources = {"runs": runs, "means": means, "simulated": runs, "pilots": pilots}
+    sources = {"runs": runs, "means": means}
+    for origin in ("random", "real"):
+        sources |= {f"{origin} curves": runs, f"{origin} pilots": pilots}
     examples = draw_examples(sources, 1500, np.random.default_rng(0))
     return fitting.fit(examples, fitting.Recipe(members=1, width=16, steps=200, batch=64), seed=0)
 

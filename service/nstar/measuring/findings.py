@@ -8,8 +8,10 @@ from importlib.metadata import version
 from typing import Any
 
 from nstar.answers.compare import compare
+from nstar.answers.curve import observations_from, read_points
 from nstar.answers.fit import fit
 from nstar.answers.optimize import optimize
+from nstar.curves.learned.votes import read_votes
 from nstar.measuring.scores import Score, curves_from
 from nstar.measuring.study import Study
 from nstar.schemas.base import Notice
@@ -46,7 +48,7 @@ def result_of(study: Study, scores: Sequence[Score], dataset_hash: str | None) -
         baseline_err=baseline,
         warnings=[
             *study.warnings(),
-            *(_no_skill(curve, baseline) for curve in curves if not _has_skill(curve, baseline)),
+            *(_no_skill(c, pilot, baseline) for c in curves if not _has_skill(c, baseline)),
         ],
         provenance=Provenance(
             specification=measurement.model_dump(mode="json"),
@@ -71,13 +73,19 @@ def _has_skill(curve: CurvePoints, baseline: float) -> bool:
     return err + ONE_SIDED_95 * math.sqrt(err * (1 - err) / (last.n_test or 1)) < baseline
 
 
-def _no_skill(curve: CurvePoints, baseline: float) -> Notice:
+def _no_skill(curve: CurvePoints, pilot: Pilot, baseline: float) -> Notice:
     last = curve.points[-1]
+    votes = read_votes(observations_from(read_points(curve.points, False), pilot, "points"))
+    outlook = (
+        "But its votes follow the labels ever more closely, so more examples may change that."
+        if votes and votes.belief_in_learning
+        else "Better features or another learner may help more than more data."
+    )
     return Notice(
         code="no_better_than_majority",
         message=f"With {last.n:,} examples, {curve.learner} is no better than always guessing the "
         f"majority class, as far as these rows can tell: {last.err:.1%} error against "
-        f"{baseline:.1%}. Better features or another learner may help more than more data.",
+        f"{baseline:.1%}. {outlook}",
     )
 
 

@@ -4,6 +4,7 @@ import math
 
 from nstar.curves.learned.luck import pilot_luck, ramp
 from nstar.curves.learned.smoothing import Smoothed
+from nstar.curves.learned.votes import read_votes
 from nstar.curves.observations import Observations
 
 _LUCKY_TILT = 0.3  # slope, as a multiple of the luck in the level
@@ -41,7 +42,8 @@ def belief_in_fall(points: Observations, smoothed: Smoothed) -> float:
         trend *= ramp((guessing - smoothed.curve[-1]) / luck, *_BEATS_GUESSING)
     # A curve that fell far and then rose has often met a passing peak of instability.
     dip = ramp(smoothed.y[0] - lowest - 3 * luck, *_DEEP_DIP)
-    return max(trend, no_coin_toss * max(dip, _too_noisy_to_tell(points, smoothed)))
+    learning = votes.belief_in_learning if (votes := read_votes(points)) else 0.0
+    return max(trend, learning, no_coin_toss * max(dip, _too_noisy_to_tell(points, smoothed)))
 
 
 def _too_noisy_to_tell(points: Observations, smoothed: Smoothed) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from nstar.arrays import Floats
 from nstar.curves.learned.luck import pilot_luck
 from nstar.curves.learned.smoothing import Smoothed
+from nstar.curves.learned.votes import read_votes
 from nstar.curves.observations import Observations
 
 _LOOK_BACK = np.array([-0.35, -0.7, -1.05, -1.4, -2.1, -2.8, -4.2])  # in u
@@ -48,6 +49,7 @@ def describe(points: Observations, smoothed: Smoothed, belief: float) -> Floats:
             *_sampling(points, smoothed, err),
             *_training_error(points, smoothed, err),
             *_classes(points, err),
+            *_votes(points),
         ]
     )
 
@@ -77,6 +79,14 @@ def _classes(points: Observations, err: float) -> list[float]:
         return [*classes, 0, 0, 0]
     guessing = max(1 - points.majority_share, 0.001)
     return [*classes, 1, guessing, math.asinh(5 * math.log(err / guessing)) / 2]
+
+
+def _votes(points: Observations) -> list[float]:
+    if (votes := read_votes(points)) is None:
+        return [0.0] * 6
+    last, *earlier = (math.atanh(0.995 * correlation) for correlation in votes[:3])
+    gains = (math.asinh(10 * (last - value)) for value in earlier)
+    return [1, votes.last, last, *gains, math.asinh(votes.standard_errors / 2)]
 
 
 def _if_known(values: list[float]) -> list[float]:

@@ -56,6 +56,7 @@ def condense(points: Observations) -> Observations:
 
     n = np.exp(pooled(log_n))
     n[0], n[-1] = points.n[0], points.n[-1]
+    votes = points.vote_correlation
     return Observations(
         n=n,
         err=pooled(points.err),
@@ -66,6 +67,7 @@ def condense(points: Observations) -> Observations:
         classes=points.classes,
         majority_share=points.majority_share,
         pilot_rows=points.pilot_rows,
+        vote_correlation=None if votes is None else pooled(votes),
     )
 
 

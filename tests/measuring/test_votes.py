@@ -1,0 +1,71 @@
+"""A rare class keeps a small pilot at the majority's error, whether or not it can be learned."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+import nstar
+from nstar.measuring.scores import SCORES, curves_from
+
+ROWS = 150
+COSTS = {"per_example": 1, "per_error": 2, "score_set_size": 50_000}
+
+
+def rare_class(seed, rows=ROWS):
+    x = np.random.default_rng(seed).normal(size=(rows, 25))
+    return x, x[:, 0] + x[:, 1] > 1.6
+
+
+def no_better(result):
+    (notice,) = (w for w in result.warnings if w.code == "no_better_than_majority")
+    return notice.message
+
+
+@pytest.mark.parametrize("seed", [0, 5, 6])  # pilots that have not yet beaten guessing
+def test_a_rare_class_that_is_being_learned_is_worth_more_rows(seed):
+    result = nstar.measure(*rare_class(seed), costs=COSTS)
+    advice = result.curves[0].advice
+    assert "more examples may change that" in no_better(result)
+    assert advice.additional > ROWS
+
+    x, y = rare_class(100 + seed, advice.n_star + 4000)
+    now, then = (
+        1 - RandomForestClassifier(30, random_state=0).fit(x[:n], y[:n]).score(x[-4000:], y[-4000:])
+        for n in (ROWS, advice.n_star)
+    )
+    assert (now - then) * COSTS["per_error"] * COSTS["score_set_size"] > advice.data_cost
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_same_labels_shuffled_buy_nothing(seed):
+    x, y = rare_class(seed)
+    shuffled = np.random.default_rng(seed).permutation(y)
+    result = nstar.measure(x, shuffled, costs=COSTS | {"score_set_size": 1e9})
+    assert "Better features" in no_better(result)
+    assert result.curves[0].advice.additional == 0
+
+
+def test_a_jobs_points_and_pilot_give_its_advice_again():
+    result = nstar.measure(*rare_class(0), costs=COSTS)
+    curve = result.curves[0]
+    assert nstar.optimize(points=curve.points, pilot=result.pilot, costs=COSTS) == curve.advice
+
+
+@pytest.mark.parametrize(
+    "options", [{"group": "site"}, {"metric": "balanced_error"}, {"learners": [{"name": "c45"}]}]
+)
+def test_votes_are_left_out_where_the_forecast_would_misread_them(options):
+    x, y = rare_class(0)
+    table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "site": np.arange(ROWS) // 5, "y": y})
+    points = nstar.measure(table, "y", **options).curves[0].points
+    assert {point.vote_correlation for point in points} == {None}
+
+
+def test_folds_are_pooled_before_the_correlation_is_taken():
+    common = {"learner": 0, "run": 0, "sizes": [10], "loss": [1], "weight": 5, "squared_weight": 5}
+    common |= {"train_err": None, "model_size": None}
+    moments = [[[1, 4, 1]], [[2, 5, 3]], None]  # a stored score may have none
+    scores = SCORES.validate_python([common | ({"vote_moments": m} if m else {}) for m in moments])
+    (point,) = curves_from(scores, ["forest"])[0].points
+    assert point.vote_correlation == pytest.approx(3 / np.sqrt(9 * 4))

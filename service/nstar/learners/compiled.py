@@ -24,15 +24,16 @@ class CompiledLearner:
         self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None, seed: int
     ) -> Fits:
         scoring = self._scoring(train, sizes, test, loss)
-        fitted = self._fit(train, sizes, scoring, seed) if len(sizes) else None
-        moments = None if isinstance(fitted, Tree) else fitted
+        if len(sizes):
+            self._fit(train, sizes, scoring, seed)
+        moments = scoring.vote_moments if isinstance(self._params, FastForestParams) else None
         return Fits(scoring.predictions, scoring.train_err, scoring.model_size, moments)
 
     def tree(self, train: Ints) -> Tree:
         """The single tree grown from these rows."""
         sizes = np.array([len(train)])
         tree = self._fit(train, sizes, self._scoring(train, sizes, train[:0], None), seed=0)
-        if not isinstance(tree, Tree):
+        if tree is None:
             raise TypeError("a forest is no single tree")
         return tree
 
@@ -50,10 +51,10 @@ class CompiledLearner:
             np.empty((len(sizes), len(test)), np.int32),
             np.empty(len(sizes)),
             np.empty(len(sizes)),
+            np.zeros((len(sizes), 3)),
         )
 
-    def _fit(self, train: Ints, sizes: Ints, scoring: Scoring, seed: int) -> Tree | Floats:
-        """The last tree grown or, from a forest, the moments of its votes."""
+    def _fit(self, train: Ints, sizes: Ints, scoring: Scoring, seed: int) -> Tree | None:
         sizes = np.array(sizes, np.int64)
         train = train[: sizes.max()]
         match self._params:
@@ -62,4 +63,5 @@ class CompiledLearner:
             case InformationNetworkParams():
                 return fit_network(self.encoded, self._params, train, sizes, scoring)
             case FastForestParams():
-                return fit_forest(self.encoded, self._params, train, sizes, scoring, int(seed))
+                fit_forest(self.encoded, self._params, train, sizes, scoring, int(seed))
+                return None

@@ -71,8 +71,8 @@ def fit_forest(
     sizes: Ints,
     scoring: Scoring,
     seed: int,
-) -> Floats:
-    """Fit and score a forest for each size. Returns Fits.vote_moments."""
+) -> None:
+    """Fit and score a forest for each size."""
     growth = Growth(
         params.n_estimators,
         _columns_tried(params.max_features, len(encoded.n_codes)),
@@ -82,9 +82,7 @@ def fit_forest(
     )
     train_lists = sorted_lists(encoded.codes.take(train, axis=0))
     scored_lists = sorted_lists(encoded.codes.take(scoring.rows, axis=0))
-    return _fit_prefixes(
-        encoded, encoded.labels[train], train_lists, scored_lists, sizes, scoring, growth
-    )
+    _fit_prefixes(encoded, encoded.labels[train], train_lists, scored_lists, sizes, scoring, growth)
 
 
 def _columns_tried(rule: str | float | None, n_columns: int) -> int:
@@ -404,8 +402,8 @@ def _fit_prefixes(
     sizes: Ints,
     scoring: Scoring,
     growth: Growth,
-) -> Floats:
-    n_test, moments = scoring.predictions.shape[1], np.zeros((len(sizes), 3))
+) -> None:
+    n_test = scoring.predictions.shape[1]
     for fit in range(len(sizes)):
         n = sizes[fit]
         n_seen = min(n, len(scoring.rows) - n_test)
@@ -413,10 +411,9 @@ def _fit_prefixes(
         votes = _vote(binned, labels[:n], encoded.n_classes, n_test + n_seen, growth)
         for i in range(n_test):
             scoring.predictions[fit, i] = decide(votes[i], scoring.loss)
-        _moments(votes, encoded.labels, scoring.rows[:n_test], moments[fit])
+        _moments(votes, encoded.labels, scoring.rows[:n_test], scoring.vote_moments[fit])
         wrong = 0
         for i in range(n_seen):
             wrong += decide(votes[n_test + i], scoring.loss[:0]) != labels[i]
         scoring.train_err[fit] = wrong / n_seen
         scoring.model_size[fit] = np.nan
-    return moments

@@ -41,6 +41,7 @@ class Scoring(NamedTuple):
     predictions: Ints  # (sizes, test rows)
     train_err: Floats
     model_size: Floats
+    vote_moments: Floats  # (sizes, 3), zeros to which a forest adds
 
 
 class Scratch(NamedTuple):

@@ -9,7 +9,7 @@ from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, 
 from sklearn.neural_network import MLPClassifier
 
 from training.problems import is_typical, random_problem
-from training.real_problems import pick_table, problem_from, read_table
+from training.real_problems import real_problem
 
 LEARNERS_EACH = 4
 TEST_SETS, RUNS_EACH = 5, 3
@@ -101,8 +101,8 @@ def simulate_curves(seed: int, path: Path):
 
 def measure_real_curves(seed: int, path: Path):
     rng = np.random.default_rng([seed, 3])
-    table = pick_table(rng)
-    if problem := problem_from(read_table(table), rng):
+    table, problem = real_problem(rng)
+    if problem:
         _save_curves(*problem, rng, seed, path, family=table)
 
 

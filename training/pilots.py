@@ -17,7 +17,7 @@ from nstar.schemas.points import Pilot, Point
 from training.cases import Case
 from training.draws import log_uniform_count
 from training.problems import is_typical, problem_of_shape
-from training.real_problems import pick_table, problem_from, read_table
+from training.real_problems import real_problem
 
 LEAST_TESTED = 2000  # rows of a real table that are kept for the truth
 
@@ -46,8 +46,8 @@ def simulate_pilot(seed: int, path: Path):
 def measure_real_pilot(seed: int, path: Path):
     """The same on a real table, as far as its rows go: at least 4 times the pilot."""
     rng = np.random.default_rng([seed, 4])
-    table = pick_table(rng)
-    if not (problem := problem_from(read_table(table), rng)):
+    table, problem = real_problem(rng)
+    if not problem:
         return
     x, y = problem
     spare = len(y) - LEAST_TESTED

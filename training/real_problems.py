@@ -33,10 +33,11 @@ def read_table(name: str) -> pd.DataFrame:
     return table.loc[:, (table.nunique() > 1) & (table.notna().mean() > 0.3)]
 
 
-def pick_table(rng) -> str:
-    """A wide table offers more problems, so it is picked more often."""
+def real_problem(rng) -> tuple[str, tuple[np.ndarray, np.ndarray] | None]:
+    """A table's name and a problem from it. A wide table offers more, so it is picked more."""
     chances = np.sqrt([min(read_table(name).shape[1], 80) for name in TABLES])
-    return str(rng.choice(TABLES, p=chances / chances.sum()))
+    table = str(rng.choice(TABLES, p=chances / chances.sum()))
+    return table, problem_from(read_table(table), rng)
 
 
 def problem_from(table: pd.DataFrame, rng) -> tuple[np.ndarray, np.ndarray] | None:

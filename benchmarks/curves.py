@@ -29,10 +29,10 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.tables import heading, row, timed
 from nstar import Client
 from nstar.datasets.encoding import encode
-from nstar.datasets.table import table_from_frame
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind
 from nstar.learners.scikit import MODELS
+from nstar.reading.table import table_from_frame
 from nstar.schemas.learners import DEFAULT_LEARNER
 from nstar.schemas.measurement import Measurement
 from nstar.settings import Settings

@@ -27,9 +27,9 @@ from sqlalchemy import insert, select
 import nstar
 from benchmarks.endpoints import bodies
 from benchmarks.tables import heading, row, timed
-from nstar.jobs.store import Store
-from nstar.jobs.tables import job_tags, jobs
 from nstar.settings import Settings
+from nstar.store.store import Store
+from nstar.store.tables import job_tags, jobs
 from tests.jobs import deployment as faults
 from tests.jobs.deployment import Deployment
 from tests.samples import ENDLESS_JOB, QUICK_JOB, customers

@@ -21,8 +21,8 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 import nstar
-from nstar.datasets.table import table_from_frame
 from nstar.measuring.study import study_of
+from nstar.reading.table import table_from_frame
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.tables import ReadOptions
 from training.pilots import beside_the_truth

@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from nstar.datasets.reading import read_table
+from nstar.reading.files import read_table
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
 

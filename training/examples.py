@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nstar.curves.learned.belief import belief_in_fall
 from nstar.curves.learned.features import describe
 from nstar.curves.learned.grid import FUTURE, LAST
-from nstar.curves.learned.luck import level_noise, sampling_spread
+from nstar.curves.learned.sampling_error import level_noise, sampling_spread
 from nstar.curves.learned.smoothing import condense, smooth
+from nstar.curves.learned.trend import belief_in_fall
 from training import cases
 
 # The nodes at which the loss is taken: a few in the past, then every 2^(1/4) to the horizon.

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nstar.errors import InputError, NstarError
-    from nstar.python.client import Client, JobFailedError, ProblemError
-    from nstar.python.local import (
+    from nstar.sdk.client import Client, JobFailedError, ProblemError
+    from nstar.sdk.local import (
         backtest,
         compare,
         fit,
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         review,
         target,
     )
-    from nstar.python.tracking import log_to_mlflow
+    from nstar.sdk.tracking import log_to_mlflow
 
 __all__ = [
     "Client",
@@ -42,12 +42,12 @@ __all__ = [
     "target",
 ]
 _HOMES = {
-    "Client": "python.client",
-    "JobFailedError": "python.client",
-    "ProblemError": "python.client",
+    "Client": "sdk.client",
+    "JobFailedError": "sdk.client",
+    "ProblemError": "sdk.client",
     "InputError": "errors",
     "NstarError": "errors",
-    "log_to_mlflow": "python.tracking",
+    "log_to_mlflow": "sdk.tracking",
 }
 
 
@@ -55,4 +55,4 @@ def __getattr__(name: str) -> Any:
     """Each name loads when first used, so that importing nstar costs nothing."""
     if name not in __all__:
         raise AttributeError(f"module 'nstar' has no attribute {name!r}")
-    return getattr(import_module(f"nstar.{_HOMES.get(name, 'python.local')}"), name)
+    return getattr(import_module(f"nstar.{_HOMES.get(name, 'sdk.local')}"), name)

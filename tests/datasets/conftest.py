@@ -3,10 +3,10 @@ import os
 import fsspec
 import pytest
 
-from nstar.datasets.points import read_points
-from nstar.datasets.reading import read_table
+from nstar.reading.files import read_table
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
+from nstar.sheets.points import read_points
 
 
 def _reader(function, tmp_path):

@@ -4,8 +4,8 @@ import pytest
 
 from nstar.datasets.encoding import encode, examine
 from nstar.datasets.roles import resolve_roles
-from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError
+from nstar.reading.table import table_from_frame
 from nstar.schemas.tables import Roles
 from tests.datasets.files import codes
 

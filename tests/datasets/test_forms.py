@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from nstar.datasets.encoding import encode
-from nstar.datasets.table import table_from_frame
+from nstar.reading.table import table_from_frame
 from nstar.schemas.tables import Roles
 from tests.datasets.files import codes, workbook, zipped
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from nstar.datasets import regular
-from nstar.datasets.delimited import Delimited
-from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError, TooLargeError
+from nstar.reading import regular
+from nstar.reading.delimited import Delimited
+from nstar.reading.table import table_from_frame
 from tests.datasets.files import codes, workbook, zipped
 
 TWO_SHEETS = workbook(Train=[["x", "y"], [1, "a"]], Test=[["x", "y"], [2, "b"]])

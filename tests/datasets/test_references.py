@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from nstar.datasets import downloads
-from nstar.datasets.allowed import check_url
 from nstar.datasets.encoding import encode
-from nstar.datasets.references import load_reference
+from nstar.datasets.sources import downloads
+from nstar.datasets.sources.allowed import check_url
+from nstar.datasets.sources.references import load_reference
 from nstar.errors import InputError, TooLargeError, UnavailableError
 from nstar.schemas.tables import Builtin, DatasetRef, Roles
 from nstar.settings import Settings

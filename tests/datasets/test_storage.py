@@ -6,9 +6,9 @@ import sys
 import pandas as pd
 import pytest
 
-from nstar.datasets.storage import Storage
 from nstar.errors import NotFoundError
 from nstar.settings import Settings
+from nstar.store.storage import Storage
 
 CSV = "x,city,day,nothing,y\n1.5,Zürich,2024-01-31,,b\nNA,NA,,,a\n3,,2024-02-01,,b\n"
 
@@ -68,7 +68,7 @@ def test_delete_removes_what_a_killed_write_left(tmp_path, read):
 
 def test_what_the_api_process_imports_needs_no_pandas():
     code = (
-        "import sys, nstar.datasets.storage, nstar.datasets.roles, nstar.datasets.allowed;"
+        "import sys, nstar.store.storage, nstar.datasets.roles, nstar.datasets.sources.allowed;"
         "sys.exit(bool({'pandas', 'pyarrow', 'sklearn'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

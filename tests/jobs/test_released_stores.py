@@ -14,8 +14,8 @@ import httpx
 import pandas as pd
 import pytest
 
-from nstar.datasets.storage import Storage
 from nstar.settings import Settings
+from nstar.store.storage import Storage
 from tests.samples import COSTS, ENDLESS_JOB, QUICK_JOB, customers, run_job, upload
 from tests.servers import Api, wait_until
 

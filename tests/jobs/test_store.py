@@ -10,12 +10,12 @@ from alembic.migration import MigrationContext
 
 from nstar.errors import ConflictError, NotFoundError
 from nstar.jobs.queue import MOST_CLAIMS, YOUNG_SECONDS, Queue
-from nstar.jobs.store import Store
-from nstar.jobs.tables import metadata
 from nstar.jobs.work import Measured, Planned
 from nstar.measuring.scores import SCORES, Score
 from nstar.schemas.jobs import JobError, JobSpec
 from nstar.settings import Settings
+from nstar.store.store import Store
+from nstar.store.tables import metadata
 
 SPEC = JobSpec(dataset={"openml": 1}, label="class")
 SCORE = Score(

@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 
 import nstar
 from nstar.datasets.encoding import encode
-from nstar.datasets.table import table_from_frame
 from nstar.measuring.protocols import AUTO_MOST_REPEATS, AUTO_TOLERANCE, design_for
+from nstar.reading.table import table_from_frame
 from nstar.report.document import render_report
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.reports import ReportRequest

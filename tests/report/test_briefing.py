@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from nstar.answers.optimize import optimize
-from nstar.report.briefing import brief
-from nstar.report.case import make_case
 from nstar.report.charts import MOST_DOTS
+from nstar.report.contents import make_case
 from nstar.report.document import render_report
+from nstar.report.layout import brief
 from nstar.schemas.questions import OptimizeRequest
 from nstar.schemas.reports import ReportRequest
 

@@ -5,8 +5,8 @@ from celery import signals
 
 from nstar.jobs.broker import WORK_TASK, Broker, celery_app
 from nstar.jobs.runner import Runner, slots
-from nstar.jobs.store import Store
 from nstar.settings import Settings
+from nstar.store.store import Store
 
 log = structlog.get_logger()
 

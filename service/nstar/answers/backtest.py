@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.answers.curve import Curve, fitted_curve, observations_from, read_points
 from nstar.arrays import Floats
 from nstar.curves.backtest import Judgement, judge, part, start_length
@@ -40,7 +40,7 @@ def backtest(request: BacktestRequest) -> BacktestReply:
     counts = [len(f.params) if f else 0 for f in formulas.values()]
     judgements = judge(rest, values[:, : len(rest.n)], counts, request.alpha)
     if not any(judgement.chi_square for judgement in judgements):
-        curve.warnings.append(doubts.NO_CHI_SQUARE)
+        curve.warnings.append(warnings.NO_CHI_SQUARE)
 
     weights = np.array(request.cost_ratios) * request.score_set_size
     optima = _optima(curve, list(formulas), choices, values[:, len(rest.n) :], weights)

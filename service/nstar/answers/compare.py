@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.answers.advice import comparison_advice
 from nstar.answers.curve import Curve, curve_from, read_points
 from nstar.answers.problem import purchase_problem, size_limits
@@ -23,7 +23,7 @@ def compare(request: CompareRequest) -> CompareReply:
         (_assess(learner, curve, request) for learner, curve in curves.items()),
         key=lambda row: row["total_cost"],
     )
-    warnings = [
+    notices = [
         Notice(code=notice.code, message=f"{learner}: {notice.message}")
         for learner, curve in curves.items()
         for notice in curve.warnings
@@ -32,7 +32,7 @@ def compare(request: CompareRequest) -> CompareReply:
         curves[ranking[0]["learner"]].header()
         | {
             "summary": [],
-            "warnings": warnings,
+            "warnings": notices,
             "best": ranking[0]["learner"],
             "best_now": min(ranking, key=lambda row: row["total_cost_now"])["learner"],
             "owned": size_limits(request, request.pilot)[0],
@@ -62,7 +62,7 @@ def _assess(learner: str, curve: Curve, request: CompareRequest) -> dict[str, An
             problem.max_n = min(curve.measured[0], request.max_n or MAX_SIZE)
             problem.prices.min_order = max(problem.prices.min_order, problem.max_n)
     best = find_optimum(problem).best
-    curve.warnings += doubts.about_sizes(curve.forecast, curve.measured, best.n, best.n)
+    curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, best.n, best.n)
     if request.costs.per_node and curve.growth is None:
         curve.warnings.append(
             Notice(code="no_model_size", message="With no `model_size`, it pays nothing for nodes.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.arrays import Floats
 from nstar.curves.bands import ExactForecast
 from nstar.curves.forecast import Forecast
@@ -63,7 +63,7 @@ def read_curve(request: CurveRequest) -> Curve:
         raise InputError("A `job_id` needs a running service: give the job's `points`.", "job_id")
     curve = Curve(request.power_law.a, request.power_law.b, "power", request.power_law.b > 0)
     if not curve.falls:
-        curve.warnings.append(doubts.no_fall(curve.b, None))
+        curve.warnings.append(warnings.no_fall(curve.b, None))
     return curve
 
 
@@ -118,7 +118,7 @@ def fitted_curve(observations: Observations, method: Method, growth: Line | None
         # The learned forecast knows curves that rise before they fall, or are too noisy to tell.
         last, later = curve.forecast.expected(observations.n[-1] * np.array([1.0, REACH])).tolist()
         curve.falls = later < (1 - CLEAR_FALL) * last
-    curve.warnings += doubts.about_points(fits, curve.falls)
+    curve.warnings += warnings.about_points(fits, curve.falls)
     return curve
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.answers.advice import purchase_advice
 from nstar.answers.cost_curve import cost_rows, curve_sizes, sweep
 from nstar.answers.curve import Curve, read_curve
@@ -39,7 +39,7 @@ def advise(curve: Curve, request: OptimizeRequest) -> OptimizeReply:
     first = first_batch(problem, optimum, risk, measured[1]) if measured else None
     saving = now.total_cost - best.total_cost
     sizes = curve_sizes(curve, problem, best, request)
-    curve.warnings += doubts.about_sizes(curve.forecast, measured, best.n, best.n)
+    curve.warnings += warnings.about_sizes(curve.forecast, measured, best.n, best.n)
     reply = OptimizeReply.model_validate(
         curve.header()
         | best._asdict()

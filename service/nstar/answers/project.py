@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.answers.curve import read_curve
 from nstar.arrays import Floats
 from nstar.curves.forecast import Forecast
@@ -32,7 +32,7 @@ def project(request: ProjectRequest) -> ProjectReply:
             sizes, band(curve.forecast, n, request.level), nodes, strict=True
         )
     ]
-    curve.warnings += doubts.about_sizes(curve.forecast, curve.measured, min(sizes), max(sizes))
+    curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, min(sizes), max(sizes))
     return ProjectReply.model_validate(
         curve.header() | {"level": request.level, "projections": rows}
     )

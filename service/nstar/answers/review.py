@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtrc
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.answers.advice import review_advice
 from nstar.answers.curve import curve_from, read_curve, read_points
 from nstar.answers.optimize import advise
@@ -41,7 +41,7 @@ def review(request: ReviewRequest) -> ReviewReply:
         )
     ]
     outside = sum(point["position"] != "inside" for point in points)
-    curve.warnings += doubts.about_sizes(curve.forecast, curve.measured, int(n[0]), int(n[-1]))
+    curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, int(n[0]), int(n[-1]))
     reply = ReviewReply.model_validate(
         curve.header()
         | {

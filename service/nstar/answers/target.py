@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nstar.answers import doubts
+from nstar.answers import warnings
 from nstar.answers.advice import target_advice
 from nstar.answers.curve import Curve, read_curve
 from nstar.answers.problem import price_list, size_limits
@@ -30,7 +30,7 @@ def target(request: TargetRequest) -> TargetReply:
     }
     reply |= dict.fromkeys(("additional", "data_cost", "chance", "within_limits"))
     if n is not None:
-        curve.warnings += doubts.about_sizes(curve.forecast, curve.measured, n, n)
+        curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, n, n)
         reply["additional"] = n - owned
         reply["data_cost"] = prices.price(prices.round_up(n - owned)) if priced else None
         reply["chance"] = _chance(curve, n, request.target_err)

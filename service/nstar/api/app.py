@@ -11,8 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from nstar.api import datasets, jobs, operations, pages, questions, reports
-from nstar.api.gate import Gate
 from nstar.api.metrics import Metrics
+from nstar.api.middleware import Gate
 from nstar.api.problems import problem_for
 from nstar.jobs.service import Service
 from nstar.schemas.problems import Problem

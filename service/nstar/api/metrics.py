@@ -9,8 +9,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
-from nstar.jobs.database import Database
-from nstar.jobs.statistics import RECENT_JOBS, statistics
+from nstar.store.database import Database
+from nstar.store.statistics import RECENT_JOBS, statistics
 
 BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
 

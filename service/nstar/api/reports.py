@@ -8,9 +8,9 @@ from fastapi.responses import HTMLResponse
 
 from nstar.api.callers import Caller, as_json
 from nstar.api.problems import documented
-from nstar.report.briefing import brief
-from nstar.report.case import make_case
 from nstar.report.charts import progress_chart
+from nstar.report.contents import make_case
+from nstar.report.layout import brief
 from nstar.report.sheet import points_csv
 from nstar.schemas.measurement import Result
 from nstar.schemas.reports import Briefing, Chart, ChartName, ImageFormat, ReportRequest

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nstar.errors import InputError, NstarError
-from nstar.python.planner import Planner
-from nstar.report.case import Case, make_case
+from nstar.report.contents import Case, make_case
 from nstar.schemas.base import Notice, Reply
 from nstar.schemas.costs import Costs
 from nstar.schemas.measurement import Result
@@ -20,6 +19,7 @@ from nstar.schemas.problems import validated
 from nstar.schemas.questions import CompareReply, OptimizeReply, TargetReply, TargetRequest
 from nstar.schemas.reports import ReportRequest
 from nstar.schemas.tables import PointSheet, ReadOptions
+from nstar.sdk.planner import Planner
 
 OUT_OF_REACH = 3
 CLIENT_RETRIES = 6
@@ -90,10 +90,10 @@ def _is_within_reach(target: TargetReply) -> bool:
 
 def _planner(url: str | None) -> AbstractContextManager[Planner]:
     if url is None:
-        from nstar.python.local import Local
+        from nstar.sdk.local import Local
 
         return nullcontext(Local())
-    from nstar.python.client import Client
+    from nstar.sdk.client import Client
 
     return Client(url, retries=CLIENT_RETRIES)
 
@@ -169,8 +169,8 @@ def _line(sentence: str) -> str:
 def _publish(arguments: argparse.Namespace, case: Case) -> None:
     if not (arguments.report or arguments.mlflow):
         return
-    from nstar.python.tracking import log_to_mlflow
     from nstar.report.document import render_case
+    from nstar.sdk.tracking import log_to_mlflow
 
     report = render_case(case)
     if arguments.report:

@@ -9,7 +9,7 @@ from nstar.jobs.children import preload
 from nstar.logs import configure_logging
 from nstar.settings import Settings, load_settings
 
-READING = ("nstar.jobs.intake", "nstar.datasets.points")
+READING = ("nstar.jobs.intake", "nstar.sheets.points")
 MEASURING = (*READING, "nstar.jobs.chunk", "nstar.learners.scikit")
 GRACE_SECONDS = 3  # for open event streams, which would otherwise hold up a shutdown
 
@@ -46,7 +46,7 @@ def worker(check_only: bool) -> int:
 
 def _check_connections(settings: Settings) -> int:
     from nstar.jobs.broker import Broker, celery_app
-    from nstar.jobs.store import Store
+    from nstar.store.store import Store
 
     Store(settings).close()
     if not Broker(celery_app(settings)).is_ready():
@@ -59,7 +59,7 @@ def _run_api(settings: Settings, host: str, port: int) -> None:
 
     from nstar.api.app import create_app
     from nstar.jobs.service import Backend, Service
-    from nstar.jobs.store import Store
+    from nstar.store.store import Store
     from nstar_workers.local import LocalPool
 
     store = Store(settings)

@@ -1,1 +1,1 @@
-"""Reading, typing, fetching and storing tables."""
+"""A table becomes examples: roles, features, and the signs of a leak."""

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 
 from nstar.arrays import Ints
-from nstar.datasets import leaks, missing
-from nstar.datasets.categories import category_codes, category_counts
-from nstar.datasets.cells import as_text
+from nstar.datasets import leaks
 from nstar.datasets.features import as_features, count_features, text_width
 from nstar.datasets.identifiers import is_identifier
-from nstar.datasets.phrases import counted, listed, quoted
 from nstar.datasets.roles import resolve_roles
-from nstar.datasets.table import Table
 from nstar.errors import InputError
 from nstar.examples import Examples
+from nstar.reading import missing
+from nstar.reading.categories import category_codes, category_counts
+from nstar.reading.cells import as_text
+from nstar.reading.phrases import counted, listed, quoted
+from nstar.reading.table import Table
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import Column, Roles, TableSummary
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nstar.arrays import Floats
-from nstar.datasets.categories import category_codes
+from nstar.reading.categories import category_codes
 from nstar.schemas.tables import Column
 
 _MOST_TEXT_CELLS = 2**25

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nstar.datasets.names import words
+from nstar.reading.names import words
 from nstar.schemas.tables import Column
 
 _FEWEST_ROWS = 10

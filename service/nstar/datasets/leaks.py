@@ -7,8 +7,8 @@ import pandas as pd
 
 from nstar.arrays import Floats, Ints
 from nstar.datasets.identifiers import is_named_as_identifier
-from nstar.datasets.phrases import listed
 from nstar.examples import Examples
+from nstar.reading.phrases import listed
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import Column
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from nstar.datasets.names import find_name
-from nstar.datasets.phrases import quoted
 from nstar.errors import InputError
+from nstar.reading.names import find_name
+from nstar.reading.phrases import quoted
 from nstar.schemas.tables import Column, Roles, TableSummary
 
 _SURELY_CLASSES = 20  # up to this many values, if they repeat

@@ -1,1 +1,1 @@
-"""The record of datasets and jobs, and the work done on them."""
+"""The work on jobs: the queue, the runner, child processes and webhooks."""

@@ -2,7 +2,6 @@
 
 import pyarrow as pa
 
-from nstar.datasets.storage import Storage
 from nstar.jobs.intake import store_reference
 from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned
 from nstar.measuring.findings import result_of
@@ -10,6 +9,7 @@ from nstar.measuring.scores import SCORES, TRIALS, count_fits
 from nstar.measuring.study import Study, study_of
 from nstar.schemas.jobs import JobSpec
 from nstar.settings import Settings
+from nstar.store.storage import Storage
 
 # The job that this process worked on last, so that its table is read, encoded and sorted once.
 _open_study: dict[str, Study] = {}

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from nstar.datasets.reading import read_table
-from nstar.datasets.references import load_reference
-from nstar.datasets.storage import Storage
+from nstar.datasets.sources.references import load_reference
 from nstar.jobs.work import StoredTable
+from nstar.reading.files import read_table
 from nstar.schemas.tables import DatasetRef, ReadOptions
 from nstar.settings import Settings
+from nstar.store.storage import Storage
 
 
 def store_file(path: Path, filename: str, options: ReadOptions, settings: Settings) -> StoredTable:

@@ -10,12 +10,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 
-from nstar.jobs.database import Database
-from nstar.jobs.dataset_store import DatasetStore
-from nstar.jobs.job_store import end_job, scores_of
-from nstar.jobs.tables import chunks, datasets, jobs
 from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned, StoredTable
 from nstar.schemas.jobs import UNFINISHED, JobError
+from nstar.store.database import Database
+from nstar.store.datasets import DatasetStore
+from nstar.store.jobs import end_job, scores_of
+from nstar.store.tables import chunks, datasets, jobs
 
 MOST_FAILURES = 5  # with three, a spell of killed processes failed blameless jobs
 MOST_CLAIMS = 12  # a chunk may take its whole worker down, and then no failure is reported

@@ -5,20 +5,20 @@ import tempfile
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeVar
 
-from nstar.datasets.allowed import check_url
 from nstar.datasets.roles import resolve_roles
+from nstar.datasets.sources.allowed import check_url
 from nstar.errors import ConflictError, UnavailableError
 from nstar.jobs.children import ChildDiedError, Children
 from nstar.jobs.repeating import Repeating
-from nstar.jobs.store import Store
 from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
-from nstar.measuring.terms import SINGLE_TREES, check_terms
+from nstar.measuring.validation import SINGLE_TREES, check_terms
 from nstar.schemas.jobs import Dataset, JobSpec
 from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions, CurveRequest
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
 from nstar.settings import Settings
+from nstar.store.store import Store
 
 WEBHOOK_POLL_SECONDS = 0.5
 
@@ -55,9 +55,7 @@ class Service:
         return self.store.datasets.add(owner, table)
 
     def read_points(self, file: BinaryIO, name: str, options: ReadOptions) -> PointSheet:
-        sheet: PointSheet = self._read_file(
-            "nstar.datasets.points:read_points", file, name, options
-        )
+        sheet: PointSheet = self._read_file("nstar.sheets.points:read_points", file, name, options)
         return sheet
 
     def submit(self, owner: str, spec: JobSpec, idempotency_key: str | None) -> str:

@@ -10,11 +10,11 @@ import structlog
 from sqlalchemy import Row, select, update
 from standardwebhooks.webhooks import Webhook
 
-from nstar.datasets.allowed import check_url
+from nstar.datasets.sources.allowed import check_url
 from nstar.errors import InputError
-from nstar.jobs.database import Database
-from nstar.jobs.tables import jobs
 from nstar.settings import Settings
+from nstar.store.database import Database
+from nstar.store.tables import jobs
 
 TIMEOUT_SECONDS = 10
 RETRY_SECONDS = (1, 5, 30, 300, 1800, 7200, 18_000, 36_000, 36_000)  # about 28 hours in all

@@ -9,12 +9,12 @@ import pandas as pd
 from sklearn.utils import _safe_indexing  # public, despite its name
 
 from nstar.datasets.encoding import encode
-from nstar.datasets.names import find_name
-from nstar.datasets.table import table_from_frame
 from nstar.errors import InputError
 from nstar.learners.scikit import OwnLearner, is_single_tree
 from nstar.measuring.chunking import LONGEST_SECONDS
 from nstar.measuring.study import Contender, Study
+from nstar.reading.names import find_name
+from nstar.reading.table import table_from_frame
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.tables import Roles
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from nstar.arrays import Floats
 from nstar.datasets.encoding import encode, examine
-from nstar.datasets.table import Table
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind, estimated_seconds, smallest_size
@@ -20,7 +19,8 @@ from nstar.measuring.losses import Loss
 from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
 from nstar.measuring.scores import Score, Trial, count_fits, curves_from
 from nstar.measuring.splits import generator
-from nstar.measuring.terms import SINGLE_TREES, check_terms
+from nstar.measuring.validation import SINGLE_TREES, check_terms
+from nstar.reading.table import Table
 from nstar.schemas.base import Notice
 from nstar.schemas.learners import LearnerSpec
 from nstar.schemas.measurement import Measurement

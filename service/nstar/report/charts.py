@@ -11,7 +11,7 @@ from nstar.answers.wording import rate, share
 from nstar.arrays import Floats, Ints
 from nstar.curves.formulas import power_law
 from nstar.report import drawing as draw
-from nstar.report.case import OUTLOOK, Case
+from nstar.report.contents import OUTLOOK, Case
 from nstar.report.drawing import Row, Spec, layer, quantity
 from nstar.schemas.costs import Costs
 from nstar.schemas.measurement import CurvePoints

@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nstar.answers.wording import share
 from nstar.curves.formulas import FORMULAS
-from nstar.report import grounds
-from nstar.report.briefing import brief
-from nstar.report.case import Case, make_case
+from nstar.report import assumptions
 from nstar.report.charts import formula
+from nstar.report.contents import Case, make_case
+from nstar.report.layout import brief
 from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ReportRequest
 
@@ -41,9 +41,9 @@ def render_case(case: Case) -> str:
             )
             for chart in briefing.charts
         },
-        assumptions=grounds.assumptions(case),
-        measurements=grounds.measurements(case),
-        provenance=result and grounds.provenance(result),
+        assumptions=assumptions.assumptions(case),
+        measurements=assumptions.measurements(case),
+        provenance=result and assumptions.provenance(result),
         curve=case.curve,
         power_law=formula(case.curve),
         formulas=FORMULAS,

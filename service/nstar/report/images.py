@@ -3,8 +3,8 @@
 import vl_convert
 
 from nstar.errors import InputError
-from nstar.report.briefing import brief
-from nstar.report.case import make_case
+from nstar.report.contents import make_case
+from nstar.report.layout import brief
 from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ChartName, ImageFormat, ReportRequest
 

@@ -5,7 +5,7 @@ import math
 from nstar.answers.curve import read_points
 from nstar.curves.merging import COLUMNS
 from nstar.errors import InputError
-from nstar.report.case import make_case
+from nstar.report.contents import make_case
 from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ReportRequest
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nstar.arrays import Floats
-from nstar.curves.learned.luck import pilot_luck
+from nstar.curves.learned.sampling_error import pilot_luck
 from nstar.curves.learned.smoothing import Smoothed
 from nstar.curves.learned.votes import read_votes
 from nstar.curves.observations import Observations

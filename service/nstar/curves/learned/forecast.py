@@ -12,13 +12,13 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from nstar.arrays import Floats
-from nstar.curves.learned.belief import belief_in_fall
 from nstar.curves.learned.exact_law import exact_law
 from nstar.curves.learned.features import describe
 from nstar.curves.learned.grid import FUTURE, HORIZON, LAST, RAMPS, SHAPES, U_HORIZON
-from nstar.curves.learned.luck import level_noise, sampling_spread
 from nstar.curves.learned.network import Network, shipped_network
+from nstar.curves.learned.sampling_error import level_noise, sampling_spread
 from nstar.curves.learned.smoothing import Smoothed, condense, smooth
+from nstar.curves.learned.trend import belief_in_fall
 from nstar.curves.observations import Observations
 
 PATHS = 64

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nstar.curves.learned.luck import ramp
+from nstar.curves.learned.sampling_error import ramp
 from nstar.curves.observations import Observations
 
 _EARLIER = np.array([0.5, 0.25])  # of the largest size

@@ -1,0 +1,60 @@
+"""The stored form of a table: Parquet, with a version and the summary in its metadata."""
+
+import hashlib
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nstar.errors import UnavailableError
+from nstar.reading.categories import categorical, distinct_texts
+from nstar.reading.table import Table
+from nstar.schemas.tables import TableSummary
+
+FORMAT_VERSION = 1
+
+
+def content_hash(table: Table) -> str:
+    """Of the values and the summary, and so the same whichever library wrote the file."""
+    digest = hashlib.sha256(table.summary.model_dump_json().encode())
+    for _, column in table.frame.items():
+        if column.dtype == "category":
+            digest.update(json.dumps(column.array.categories.tolist()).encode())
+            digest.update(column.array.codes.astype("<i4"))
+        else:
+            values = column.to_numpy()
+            gaps = np.isnan(values)  # NaN has many bit patterns
+            digest.update(np.packbits(gaps).data)
+            digest.update(values[~gaps].view(np.int64))
+    return digest.hexdigest()
+
+
+def to_parquet(table: Table) -> bytes:
+    arrow = pa.table(
+        {name: pa.array(column, from_pandas=True) for name, column in table.frame.items()},
+        metadata={
+            "nstar.format": str(FORMAT_VERSION),
+            "nstar.summary": table.summary.model_dump_json(),
+        },
+    )
+    sink = pa.BufferOutputStream()
+    pq.write_table(arrow, sink, write_statistics=False, write_page_checksum=True)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def from_parquet(data: bytes) -> Table:
+    file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+    metadata = file.schema_arrow.metadata
+    if int(metadata[b"nstar.format"]) > FORMAT_VERSION:
+        raise UnavailableError("A newer release of nstar stored this dataset. Upgrade this one.")
+    arrow = file.read(use_threads=False)
+    columns = {
+        name: categorical(*distinct_texts(column))
+        if pa.types.is_dictionary(column.type)
+        else column.to_numpy()
+        for name, column in zip(arrow.column_names, arrow.columns, strict=True)
+    }
+    summary = TableSummary.model_validate_json(metadata[b"nstar.summary"])
+    return Table(pd.DataFrame(columns, copy=False), summary)

@@ -1,0 +1,1 @@
+"""A file becomes a table: formats, the header and the columns' types."""

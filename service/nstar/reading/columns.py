@@ -1,0 +1,285 @@
+"""Settles the type of each column, and turns its cells into values of that type."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nstar.arrays import Floats, Ints
+from nstar.errors import InputError
+from nstar.reading import missing
+from nstar.reading.categories import categorical, distinct_texts, tidied
+from nstar.reading.cells import NO_TEXT, Cells, Flags, matches
+from nstar.reading.dates import DATE_TYPE, look_like_dates, parse_dates
+from nstar.reading.names import find_name, tidy, unique_names
+from nstar.reading.numbers import (
+    PROBE,
+    as_floats,
+    may_be_grouped,
+    parse_numbers,
+    plain_numbers,
+    shown_marks,
+)
+from nstar.reading.phrases import counted, joined, listed, quoted
+from nstar.schemas.base import Notice
+from nstar.schemas.tables import ColumnType, ReadOptions
+
+_EXACT_INTEGERS = 2**53  # larger ones are codes, which floats would run together
+_MOSTLY = 0.9
+_FEW = 10
+_TYPE_OF = {"number": "numeric", "date": "datetime"}
+_SAMPLE_ROWS = 200
+_INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
+
+
+@dataclass(frozen=True)
+class Typed:
+    type: ColumnType
+    values: Any  # floats, dates, or a Categorical for nominal and text
+    gaps: Collection[str] = ()  # the words that stood for a missing number or date
+
+
+def _among(texts: Any, words: Iterable[str]) -> Any:
+    return pc.is_in(texts, pa.array(words, texts.type))
+
+
+class ColumnReader:
+    """Reads the columns of one table, which share a decimal mark and spellings of a gap."""
+
+    def __init__(self, cells: Cells, options: ReadOptions) -> None:
+        self.cells = cells
+        self.options = options
+        self.names = unique_names(cells.headings)
+        self.declared = {
+            find_name(name, self.names, "types"): kind
+            for name, kind in (options.types or {}).items()
+        }
+        given = None if options.missing is None else {"", *map(tidy, options.missing)}
+        self.always_missing = given or missing.ALWAYS
+        self.missing_among_numbers = given or missing.AMONG_NUMBERS
+        self._doubts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return [
+            Notice(code=code, message=message.format(joined(names)))
+            for (code, message), names in self._doubts.items()
+        ]
+
+    def read(self, at: int) -> Typed:
+        """Lets go of all but the first cells of the column, so that no table is held twice."""
+        name, column = self.names[at], self.cells.columns[at]
+        self.cells.columns[at] = column[:_SAMPLE_ROWS]
+        kind = self.declared.get(name, "nominal" if at in self.cells.nominal else None)
+        if kind in (None, "numeric") and (typed := self._quick_numbers(name, column)):
+            if kind or not _are_long_codes(typed.values, column):
+                return typed
+            kind = "nominal"
+        is_date = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+        if kind in (None, "datetime") and is_date:
+            return Typed("datetime", column.to_numpy().astype(DATE_TYPE))
+
+        texts, codes = distinct_texts(column)
+        texts = tidied(texts)
+        if kind not in ("nominal", "text") and (typed := self._measured(name, kind, texts, codes)):
+            return typed
+        texts = pc.if_else(_among(texts, self.always_missing), NO_TEXT, texts)
+        if len(texts) < _FEW and {*pc.utf8_lower(texts).to_pylist()} <= {"true", "false", None}:
+            texts = pc.utf8_lower(texts)
+        values = categorical(texts, codes)
+        if at in self.cells.nominal:
+            values = values.remove_unused_categories()
+        if kind == "text" or (kind is None and _is_prose(texts, int((codes >= 0).sum()))):
+            return Typed("text", values)
+        self._note_lookalikes(name, values)
+        return Typed("nominal", values)
+
+    def _quick_numbers(self, name: str, column: pa.ChunkedArray) -> Typed | None:
+        """Numbers as programs write them, with no pass over the distinct cells."""
+        kind = column.type
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+            return self._numeric(name, as_floats(column))
+        if pa.types.is_duration(kind):
+            return self._numeric(name, column.to_numpy() / np.timedelta64(1, "s"))
+        is_text_file = self.cells.delimiter is not None
+        if not pa.types.is_string(kind) or (is_text_file and self.options.decimal == ","):
+            return None
+        numbers = plain_numbers(column)
+        gaps: list[str] = []
+        if numbers is None and plain_numbers(self._without_gaps(column[:PROBE])[0]) is not None:
+            column, gaps = self._without_gaps(column)
+            numbers = plain_numbers(column) if column.null_count < len(column) else None
+        in_doubt = self.cells.delimiter not in (None, ",") and self.options.decimal is None
+        if numbers is None or (in_doubt and may_be_grouped(column)):
+            return None
+        return self._numeric(name, numbers, gaps)
+
+    def _without_gaps(self, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
+        column = pc.utf8_trim_whitespace(column)
+        is_gap = _among(column, self.missing_among_numbers)
+        return pc.if_else(is_gap, NO_TEXT, column), column.filter(is_gap).unique().to_pylist()
+
+    def _numeric(self, name: str, numbers: Floats, gaps: Collection[str] = ()) -> Typed:
+        unusable = np.isinf(numbers)
+        if unusable.any():
+            self._doubt("infinite_values", "Infinite values count as missing in {}.", name)
+        if self.options.missing:
+            unusable |= np.isin(numbers, pd.to_numeric(self.options.missing, errors="coerce"))
+        if unusable.any():
+            numbers = np.where(unusable, np.nan, numbers)
+        return Typed("numeric", numbers, gaps)
+
+    def _doubt(self, code: str, message: str, name: str, *examples: str) -> None:
+        """One warning serves every column with the same doubt."""
+        shown = f"{quoted(name)} ({listed(examples)})" if examples else quoted(name)
+        self._doubts[code, message].append(shown)
+
+    def _measured(
+        self, name: str, kind: ColumnType | None, texts: pa.Array, codes: Ints
+    ) -> Typed | None:
+        """The column as numbers or dates, if that is what it holds."""
+        has_digit = matches(texts, r"\d")
+        if kind is None and not has_digit.any():
+            is_empty = pc.all(_among(texts.drop_null(), self.always_missing), min_count=0).as_py()
+            return Typed("numeric", np.full(len(codes), np.nan)) if is_empty else None
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+        is_gap = _among(texts, self.missing_among_numbers).to_numpy(zero_copy_only=False)
+        counts[is_gap] = 0
+        if kind is None and 2 * counts[has_digit].sum() < counts.sum():
+            return None
+
+        values: Any
+        cells = pc.if_else(is_gap, NO_TEXT, texts).cast(pa.string())
+        if kind == "datetime" or (
+            kind is None and counts[look_like_dates(cells)].sum() >= _MOSTLY * counts.sum()
+        ):
+            values, noun = parse_dates(cells, self.options.date_order, name), "date"
+        else:
+            settle = partial(self._settle_mark, name, cells)
+            values, noun = parse_numbers(cells, self.options.decimal, settle), "number"
+            values[matches(cells, _INFINITE)] = np.inf
+        unread = np.isnan(values) & (counts > 0)
+        if unread.any() and not self._overlook(name, kind, noun, cells, codes, counts, unread):
+            return None
+        if kind is None and noun == "number" and _are_long_codes(values, cells):
+            return None
+        gaps = texts.filter(is_gap).to_pylist()
+        if noun == "date":
+            return Typed("datetime", np.append(values, np.datetime64("NaT", "us"))[codes], gaps)
+        return self._numeric(name, np.append(values, np.nan)[codes], gaps)
+
+    def _overlook(
+        self,
+        name: str,
+        kind: ColumnType | None,
+        noun: str,
+        texts: pa.Array,
+        codes: Ints,
+        counts: Ints,
+        unread: Flags,
+    ) -> bool:
+        """Whether cells that are no number or date count as missing, or make the column nominal."""
+        share_read = 1 - counts[unread].sum() / counts.sum()
+        row = int(np.append(unread, False)[codes].argmax())
+        stray = texts[codes[row]].as_py()
+        culprit = f"{quoted(stray)} in row {self.cells.row_numbers[row]}"
+        if kind is not None:
+            if share_read == 0:
+                raise InputError(
+                    f"Column {quoted(name)} holds no {noun}s: it has {culprit}.", "types"
+                )
+            message = f"Cells that are not {noun}s count as missing in {{}}."
+            self._doubt("unreadable_cells", message, name, stray)
+            return True
+        if noun == "number" and self.options.decimal is None and len(shown_marks(texts)) == 2:
+            either = [parse_numbers(texts, mark, lambda mark, _: mark) for mark in ".,"]
+            if not (unread & np.isnan(either).all(axis=0)).any():
+                raise InputError(
+                    f"Column {quoted(name)} mixes decimal points and decimal commas: it has "
+                    f"{culprit}. Write them one way, or make the column nominal in `types`.",
+                    "decimal",
+                )
+        distinct_read = np.count_nonzero(counts) - unread.sum()
+        if share_read >= _MOSTLY and distinct_read >= _FEW >= unread.sum():
+            strays = counted(counts[unread].sum(), "cell")
+            raise InputError(
+                f"Column {quoted(name)} holds {noun}s, but for {strays} such as {culprit}. Mend "
+                f"the file, or set the column in `types`: {_TYPE_OF[noun]} counts such cells as "
+                "missing, and nominal makes every value a category.",
+                "types",
+            )
+        if share_read >= _MOSTLY or (share_read >= 0.5 and distinct_read >= _FEW):
+            message = (
+                f"Read {{}} as categories, since some cells are not {noun}s. "
+                "Set `types` to count those as missing."
+            )
+            self._doubt("mixed_column", message, name, stray)
+        return False
+
+    @cached_property
+    def _table_marks(self) -> set[str]:
+        def is_written(kind: pa.DataType) -> bool:
+            is_parsed = self.cells.delimiter and (
+                kind == pa.float64() or pa.types.is_dictionary(kind)
+            )
+            return bool(kind == pa.string() or is_parsed)
+
+        samples = [
+            c[:_SAMPLE_ROWS].cast(pa.string()) for c in self.cells.columns if is_written(c.type)
+        ]
+        chunks = [chunk for sample in samples for chunk in sample.chunks]
+        return shown_marks(tidied(pa.chunked_array(chunks, pa.string()).combine_chunks()))
+
+    def _settle_mark(self, name: str, texts: pa.Array, mark: str, example: str) -> str:
+        """The decimal mark of a column in which every mark has three digits after it."""
+        has_convention = self.cells.delimiter in (None, ",")
+        if mark == "." and has_convention:
+            return "."
+        if len(self._table_marks) == 1:
+            return next(iter(self._table_marks))
+        all_marked = pc.all(pc.match_substring(texts, mark)).as_py()
+        if (mark == "." and all_marked) or (has_convention and not self._table_marks):
+            return "."
+        raise InputError(
+            f"In column {quoted(name)}, the {quoted(mark)} in {quoted(example)} could mark "
+            "decimals or thousands. Set `decimal` to the decimal mark, '.' or ','.",
+            "decimal",
+        )
+
+    def _note_lookalikes(self, name: str, values: pd.Categorical) -> None:
+        if len(values.categories) > 1000:
+            return
+        seen: dict[str, str] = {}
+        for value in values.categories.tolist():
+            key = value.casefold().rstrip(".")
+            if len(key) > 1 and seen.setdefault(key, value) != value:
+                message = (
+                    "Values that differ only in letter case or a final point count as different "
+                    "categories in {}. If they mean the same, write them one way."
+                )
+                self._doubt("similar_values", message, name, seen[key], value)
+                return
+
+
+def _are_long_codes(numbers: Floats, column: Any) -> bool:
+    if pa.types.is_floating(column.type) or pa.types.is_duration(column.type):
+        return False
+    if not ((numbers >= _EXACT_INTEGERS) | (numbers <= -_EXACT_INTEGERS)).any():
+        return False
+    is_whole = pc.match_substring_regex(column.cast(pa.string()), r"^\D*\d*\D*$")
+    has_digits = pc.match_substring_regex(column.cast(pa.string()), r"\d{16}")
+    return bool(pc.all(is_whole).as_py() and pc.any(has_digits).as_py())
+
+
+def _is_prose(texts: pa.Array, filled: int) -> bool:
+    """Several words to a cell, and too many different cells to be categories."""
+    if len(texts) <= 2 * _FEW:
+        return False
+    words = 1 + (pc.mean(pc.count_substring(texts, " ")).as_py() or 0)
+    return bool(words >= (3 if 2 * len(texts) > filled else 8))

@@ -1,0 +1,172 @@
+"""From a file to a table. The content tells the format, since a file's name may be wrong."""
+
+import bz2
+import codecs
+import csv
+import gzip
+import io
+import lzma
+import mmap
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+from bs4 import UnicodeDammit
+from python_calamine import CalamineError
+
+from nstar.errors import InputError
+from nstar.reading.cells import Cells, Data
+from nstar.reading.delimited import Delimited
+from nstar.reading.limits import check_bytes
+from nstar.reading.phrases import listed, quoted
+from nstar.reading.records import read_arff, read_json, read_parquet
+from nstar.reading.table import Table, table_from_cells
+from nstar.reading.workbooks import read_workbook
+from nstar.schemas.tables import ReadOptions
+from nstar.settings import Settings
+
+_COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_START_BYTES = 2**16
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+_ARFF = re.compile(rb"(?:\s|%.*+)*+@relation\b", re.IGNORECASE)
+_JSON = re.compile(rb'(?:\s|(?:```|//|#).*+)*+(?:\[\s*)?\{\s*"')
+_NO_TABLE = re.compile(rb"\s*(?:<!doctype|<html|<\?xml|<table|%PDF|\{\\rtf)", re.IGNORECASE)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    KeyError,
+    RuntimeError,
+    csv.Error,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    CalamineError,
+    pa.ArrowException,
+)
+
+
+def read_table(path: Path, filename: str, options: ReadOptions, settings: Settings) -> Table:
+    return table_from_cells(read_cells(path, filename, options, settings), options)
+
+
+def read_cells(
+    path: Path, filename: str, options: ReadOptions, settings: Settings, *, verbatim: bool = False
+) -> Cells:
+    """With `verbatim`, numbers in delimited text stay as they were written."""
+    check_bytes(path.stat().st_size, settings)
+    with path.open("rb") as file, _refusing_damage(filename):
+        return _parse(_unpack(file, settings), options, settings, verbatim)
+
+
+def unpacked_bytes(path: Path, settings: Settings) -> Data:
+    with path.open("rb") as file, _refusing_damage(""):
+        return _unpack(file, settings)
+
+
+@contextmanager
+def _refusing_damage(filename: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{quoted(filename) if filename else 'The file'} cannot be read; it may be "
+            f"damaged, cut short or protected by a password ({str(error)[:200]}).",
+            "file",
+        ) from error
+
+
+def _parse(data: Data, options: ReadOptions, settings: Settings, verbatim: bool) -> Cells:
+    start = data[:_START_BYTES]
+    if data[:4] in (b"", codecs.BOM_UTF8):
+        raise InputError("The file holds no table: it is empty.", "file")
+    if start.startswith(b"PAR1\x15") or start[:4] == data[-4:] == b"PAR1":
+        return read_parquet(data, settings)
+    if start.startswith(_ZIP):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_bytes(sum(part.file_size for part in archive.infolist()), settings, unpacked=True)
+    if start.startswith((_ZIP, _OLD_EXCEL)):
+        return read_workbook(bytes(data), options, settings)
+
+    # Arrow takes regular text as it is, which saves two copies of a large file.
+    if not (verbatim or options.encoding) and _is_plain(start):
+        with suppress(UnicodeDecodeError, csv.Error):
+            if cells := Delimited(data, options, settings).read_quickly():
+                return cells
+
+    text = _decode(bytes(data), options.encoding).replace("\0", "").removeprefix("\ufeff")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    data = text.removesuffix("\x1a").encode()
+    del text
+    if _NO_TABLE.match(data) or len(_CONTROL.findall(data, 0, 2000)) > len(data[:2000]) / 100:
+        raise InputError(
+            "The file is not a table in CSV, TSV, Excel, Parquet, JSON Lines or ARFF. "
+            "If it is text, set `encoding`.",
+            "file",
+        )
+    if _ARFF.match(data):
+        return read_arff(data.decode(), settings)
+    if _JSON.match(data):
+        return read_json(data.decode(), settings)
+    delimited = Delimited(data, options, settings)
+    return (None if verbatim else delimited.read_quickly()) or delimited.read()
+
+
+def _is_plain(start: bytes) -> bool:
+    start = start.removeprefix(codecs.BOM_UTF8)
+    is_other = any(kind.match(start) for kind in (_ARFF, _JSON, _NO_TABLE))
+    return not (is_other or _CONTROL.search(start) or re.search(rb"\r[^\n]", start))
+
+
+def _unpack(file: IO[bytes], settings: Settings) -> Data:
+    start = file.read(8)
+    file.seek(0)
+    for signature, opener in _COMPRESSED.items():
+        if re.match(signature, start):
+            with opener(file) as stream:
+                return _read_within_limit(stream, settings)
+    if start.startswith(_ZIP):
+        with zipfile.ZipFile(file) as archive:
+            names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
+            if not _WORKBOOK_PARTS.intersection(names):
+                if len(names) != 1:
+                    raise InputError(f"The archive holds {listed(names)}. Send one file.", "file")
+                check_bytes(archive.getinfo(names[0]).file_size, settings, unpacked=True)
+                with archive.open(names[0]) as stream:
+                    return _read_within_limit(stream, settings)
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if start else b""
+
+
+def _read_within_limit(stream: IO[bytes], settings: Settings) -> bytes:
+    """Measures first and keeps nothing, so that a refusal takes no memory."""
+    size = 0
+    while block := stream.read(2**20):
+        size += len(block)
+        check_bytes(size, settings, unpacked=True)
+    stream.seek(0)
+    return stream.read(size)
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    try:
+        return data.decode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"The file cannot be read as {quoted(encoding)}: {str(error)[:200]}.", "encoding"
+        ) from None

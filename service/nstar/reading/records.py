@@ -1,0 +1,139 @@
+"""Formats that name their own columns: Parquet, JSON and ARFF."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import arff
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nstar.errors import InputError
+from nstar.reading.cells import Cells, Data, as_text, gather
+from nstar.reading.limits import check_bytes, check_shape
+from nstar.settings import Settings
+
+# liac-arff refuses dates and truncates a fraction declared an integer, so both are read as text.
+_ARFF_TYPE = re.compile(
+    r"""^[ \t]*(@attribute)\s+('.*?'|".*?"|\S+)\s+(numeric|real|integer|date)\b.*$""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SPACE = re.compile(r"[\s,]*")
+_REMARK = re.compile(r"^(```|//|#).*$", re.MULTILINE)
+
+
+def named_cells(
+    names: Iterable[str], columns: list[pa.ChunkedArray], nominal: Iterable[int] = ()
+) -> Cells:
+    rows = len(columns[0]) if columns else 0
+    return Cells(list(names), columns, np.arange(1, rows + 1), nominal=frozenset(nominal))
+
+
+def read_parquet(data: Data, settings: Settings) -> Cells:
+    about = pq.ParquetFile(pa.BufferReader(pa.py_buffer(data)))
+    schema, metadata = about.schema_arrow, about.metadata
+    check_shape(metadata.num_rows, metadata.num_columns, settings)
+    stored = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
+    widths = sum(kind.bit_width for kind in schema.types if pa.types.is_primitive(kind))
+    check_bytes(max(stored, metadata.num_rows * widths // 8), settings, unpacked=True)
+
+    # As dictionaries, long texts that repeat take the room of one copy.
+    file = pq.ParquetFile(
+        pa.BufferReader(pa.py_buffer(data)), read_dictionary=range(metadata.num_columns)
+    )
+    names = [name for name in schema.names if not name.startswith("__index_level_")]
+    flat = [name for name in names if not pa.types.is_nested(schema.field(name).type)]
+    source = file if flat == names else about
+    batches, size = [], 0
+    for batch in source.iter_batches(2**20 if source is file else 2**12, use_threads=False):
+        batches.append(batch.select(names))
+        size += batch.nbytes
+        check_bytes(size, settings, unpacked=True)
+    table = pa.Table.from_batches(batches) if batches else schema.empty_table()
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    declared = {field.name for field in schema if pa.types.is_dictionary(field.type)}
+    nominal = (j for j, name in enumerate(table.column_names) if name in declared)
+    return named_cells(table.column_names, table.columns, nominal)
+
+
+def read_arff(text: str, settings: Settings) -> Cells:
+    lines = io.StringIO(_ARFF_TYPE.sub(r"\1 \2 string", text))
+    try:
+        file = arff.load(lines, return_type=arff.DENSE_GEN)
+        check_shape(0, len(file["attributes"]), settings)
+        columns = gather(file["data"], settings)
+    except arff.ArffException as error:
+        cause = type(error).__name__ if "%" in error.message.replace("%d", "") else str(error)
+        raise InputError(f"The ARFF file is not valid: {cause[:300]}", "file") from None
+    names = [name for name, _ in file["attributes"]]
+    nominal = (j for j, (_, kind) in enumerate(file["attributes"]) if isinstance(kind, list))
+    return named_cells(names, columns, nominal)
+
+
+def read_json(text: str, settings: Settings) -> Cells:
+    """JSON Lines, an array of objects, or an object of columns."""
+    places: dict[str, int] = {}
+
+    def rows() -> Iterator[list[str | None]]:
+        for record in _records(text):
+            if not isinstance(record, dict):
+                raise InputError('Each JSON row must be an object, like {"a": 1}.', "file")
+            row: list[str | None] = [None] * len(places)
+            for name, value in _flattened(record):
+                if name not in places:
+                    places[name] = len(row)
+                    row.append(None)
+                row[places[name]] = value
+            yield row
+
+    columns = gather(rows(), settings)
+    return named_cells(places, columns)
+
+
+def _records(text: str) -> Iterator[Any]:
+    text = _REMARK.sub("", text)
+    decoder = json.JSONDecoder()
+    start = end = _skip(text, 0)
+    while end < len(text):
+        is_first = end == start
+        try:
+            value, end = decoder.raw_decode(text, end)
+        except json.JSONDecodeError as error:
+            raise InputError(f"The JSON is not valid: {error}.", "file") from None
+        end = _skip(text, end)
+        yield from _document_rows(value) if is_first and end == len(text) else [value]
+
+
+def _skip(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _document_rows(document: Any) -> Iterable[Any]:
+    if isinstance(document, list):
+        return document
+    lists = {name: value for name, value in document.items() if isinstance(value, list)}
+    tables = [value for value in lists.values() if value and isinstance(value[0], dict)]
+    if len(tables) == 1:
+        return tables[0]
+    if len(lists) > 1 and len(set(map(len, lists.values()))) == 1:
+        return (dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True))
+    if len(lists) > 1 or all(isinstance(value, dict) for value in document.values()):
+        raise InputError(
+            "The JSON is not a table. Send one object to a line, an array of objects, "
+            "or an object of arrays of one length.",
+            "file",
+        )
+    return [document]
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, as_text(value)

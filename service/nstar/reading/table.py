@@ -1,0 +1,149 @@
+"""A typed table, and the summary that shows what was understood of it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nstar.errors import InputError
+from nstar.reading import missing
+from nstar.reading.categories import category_counts
+from nstar.reading.cells import Cells, as_text
+from nstar.reading.columns import ColumnReader, Typed
+from nstar.reading.names import tidy
+from nstar.reading.numbers import PROBE
+from nstar.reading.phrases import listed
+from nstar.schemas.base import Notice
+from nstar.schemas.tables import Column, ReadOptions, TableSummary
+
+_PREVIEW_ROWS = 5
+_PREVIEW_CHARACTERS = 200
+_LABEL_NAMES = {"class", "label", "target", "y", "outcome"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Numeric columns are float64 and dates are datetime64[us]. Nominal and text columns are
+    categorical, in code-point order.
+
+    A word such as `NA` stays in the frame, since it may be a class. The column's `markers` in
+    the summary say which words stand for a missing cell.
+    """
+
+    frame: pd.DataFrame
+    summary: TableSummary
+
+
+def table_from_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Table:
+    """The index is left out, and a categorical column is nominal whatever its values."""
+    series = [column for _, column in frame.items()]
+    cells = Cells(
+        headings=[str(name) for name in frame.columns],
+        columns=[_to_arrow(column) for column in series],
+        row_numbers=np.arange(1, len(frame) + 1),
+        nominal=frozenset(j for j, column in enumerate(series) if column.dtype == "category"),
+    )
+    return table_from_cells(cells, options or ReadOptions())
+
+
+def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
+    rows = len(cells.row_numbers)
+    if not rows or not cells.columns:
+        raise InputError("The table has no rows of data.", "file")
+    reader = ColumnReader(cells, options)
+    typed = {name: reader.read(at) for at, name in enumerate(reader.names)}
+    markers = _markers(typed) if options.missing is None else {}
+
+    warnings = cells.warnings + reader.warnings
+    headings = Counter(filter(None, map(tidy, cells.headings)))
+    if repeated := [heading for heading, count in headings.items() if count > 1]:
+        message = f"Several columns are called {listed(repeated)}. The later ones are numbered."
+        warnings.append(Notice(code="repeated_names", message=message))
+    if marked := [
+        name for name, words in markers.items() if words and typed[name].type == "nominal"
+    ]:
+        words = sorted({word for name in marked for word in markers[name]})
+        message = (
+            f"{listed(words)} counts as missing in {listed(marked)}. "
+            "If it is a value, list the real markers in `missing`, or []."
+        )
+        warnings.append(Notice(code="missing_markers", message=message))
+
+    columns = [_describe(name, column, markers.get(name, [])) for name, column in typed.items()]
+    shown = [_preview(typed[column.name], column) for column in columns]
+    return Table(
+        pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False),
+        TableSummary(
+            rows=rows,
+            columns=columns,
+            preview=[list(row) for row in zip(*shown, strict=True)],
+            warnings=warnings,
+        ),
+    )
+
+
+def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    elif column.dtype == "category":
+        column = column.cat.rename_categories(as_text)
+    elif isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        column = column.astype("str")
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # values of several types
+        array = pa.array(map(as_text, column.astype(object).where(column.notna(), None)))
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _markers(typed: dict[str, Typed]) -> dict[str, list[str]]:
+    """The words that stand for a missing cell in each column, less those that always do."""
+    found = {name: sorted(set(column.gaps) - missing.ALWAYS) for name, column in typed.items()}
+    spellings = pa.array(sorted(missing.USUALLY.union(*found.values())))
+    worded = [name for name, column in typed.items() if column.type in ("nominal", "text")]
+    for name in worded:
+        is_used = pc.is_in(spellings, pa.array(typed[name].values.categories, pa.large_string()))
+        found[name] = spellings.filter(is_used).to_pylist()
+    # No job has named the label yet, so the summary treats the likely one as a job would.
+    for label in [name for name in typed if name.casefold() in _LABEL_NAMES] or list(typed)[-1:]:
+        if label in worded and found[label]:
+            elsewhere = {word for name in found if name != label for word in found[name]}
+            found[label] = missing.missing_labels(category_counts(typed[label].values), elsewhere)
+    return found
+
+
+def _describe(name: str, column: Typed, markers: list[str]) -> Column:
+    values, whole = column.values, False
+    if isinstance(values, pd.Categorical):
+        absent = values.isna() | values.isin(markers) if markers else values.isna()
+        gaps, distinct = int(absent.sum()), len(values.categories) - len(markers)
+    else:
+        ordered = np.sort(values)  # gaps go last
+        end = np.searchsorted(ordered, ordered[-1]) if np.isnan(ordered[-1]) else None
+        present = ordered[:end]
+        gaps = len(values) - len(present)
+        distinct = int(np.count_nonzero(present[1:] != present[:-1])) + bool(len(present))
+        whole = column.type == "numeric" and all(
+            (part == np.floor(part)).all() for part in (present[:PROBE], present)
+        )
+    return Column(
+        name=name, type=column.type, missing=gaps, distinct=distinct, whole=whole, markers=markers
+    )
+
+
+def _preview(typed: Typed, column: Column) -> list[Any]:
+    def show(value: Any) -> Any:
+        if pd.isna(value) or value in column.markers:
+            return None
+        if column.type == "numeric":
+            return int(value) if column.whole and abs(value) < 2**53 else value
+        return str(value)[:_PREVIEW_CHARACTERS]
+
+    first = typed.values[:_PREVIEW_ROWS]
+    if column.type == "datetime":
+        return [None if np.isnat(date) else np.datetime_as_string(date, "auto") for date in first]
+    return [show(value) for value in first.tolist()]

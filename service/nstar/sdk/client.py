@@ -1,0 +1,222 @@
+"""A client for a running service."""
+
+import io
+import itertools
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel
+
+from nstar.errors import InputError, NstarError, UnavailableError
+from nstar.schemas.jobs import Dataset, Job, JobError, JobSpec, JobSummary, Page, Status
+from nstar.schemas.measurement import Result
+from nstar.schemas.points import CurveOptions
+from nstar.schemas.problems import Problem, validated
+from nstar.schemas.tables import PointSheet, ReadOptions
+from nstar.sdk.planner import Answer, FilePath, Planner
+from nstar.sdk.progress import progress_bar
+
+Item = TypeVar("Item", bound=BaseModel)
+_WORTH_RETRYING = (429, 502, 503, 504)
+_NEVER_TAKEN = (429, 503)  # a gateway's 502 or 504 may hide a request that was carried out
+
+
+class ProblemError(NstarError):
+    """The service refused a request. `problem` is its reply."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.detail, problem.errors[0].field if problem.errors else None)
+        self.problem = problem
+        self.status = problem.status
+
+
+class JobFailedError(NstarError):
+    """The job failed or was canceled."""
+
+    def __init__(self, job: Job) -> None:
+        error = job.error or JobError(detail="The job was canceled.")
+        super().__init__(error.detail, error.field)
+        self.job = job
+
+
+class Client(Planner):
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        api_key: str | None = None,
+        *,
+        timeout: float = 600,
+        retries: int = 8,
+    ) -> None:
+        """The key defaults to NSTAR_API_KEY. Eight retries outlast half a minute's outage."""
+        if not url.startswith(("http://", "https://")):
+            raise InputError(f"The service's address must start with http:// or https://: {url!r}")
+        key = api_key or os.environ.get("NSTAR_API_KEY")
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(timeout, connect=5),
+        )
+        self._retries = retries
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def measure(
+        self,
+        data: Any,
+        label: str,
+        *,
+        options: Mapping[str, Any] | None = None,
+        progress: bool = True,
+        **measurement: Any,
+    ) -> Result:
+        """Upload a DataFrame or a file, run a job on it, and wait. Ctrl-C cancels the job."""
+        validated(JobSpec, measurement | {"dataset": {"id": "to come"}, "label": label})
+        job = self.submit(self.upload(data, **options or {}), label, **measurement)
+        try:
+            return self.wait(job.id, progress=progress)
+        except KeyboardInterrupt:
+            self.cancel(job.id)
+            raise
+
+    def upload(self, data: Any, **options: Any) -> Dataset:
+        """Store a DataFrame or a file."""
+        return Dataset.model_validate_json(self._send_file("/v1/datasets", data, options))
+
+    def read_points(self, path: FilePath, **options: Any) -> PointSheet:
+        """Read measured points from a file."""
+        return PointSheet.model_validate_json(self._send_file("/v1/points", path, options))
+
+    def submit(
+        self,
+        dataset: Dataset | Mapping[str, Any],
+        label: str,
+        *,
+        idempotency_key: str | None = None,
+        **job: Any,
+    ) -> Job:
+        """Start a job on an upload, or on a reference such as {"builtin": "iris"}."""
+        reference = {"id": dataset.id} if isinstance(dataset, Dataset) else dataset
+        spec = validated(JobSpec, job | {"dataset": reference, "label": label})
+        key = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
+        return Job.model_validate_json(self._post("/v1/jobs", spec, key))
+
+    def wait(self, job_id: str, *, timeout: float | None = None, progress: bool = True) -> Result:
+        """The job's result. After `timeout` seconds TimeoutError is raised, and the job goes on."""
+        started = time.monotonic()
+        with progress_bar(progress) as report:
+            while not (job := self.job(job_id, wait=1)).finished:
+                report(job.progress.done, job.progress.total)
+                if timeout is not None and time.monotonic() - started > timeout:
+                    raise TimeoutError(f"Job {job_id} is still {job.status} after {timeout:g} s.")
+        if job.result is None:
+            raise JobFailedError(job)
+        return job.result
+
+    def job(self, job_id: str, *, wait: int = 0) -> Job:
+        reply = self._request("GET", _path("jobs", job_id), headers={"Prefer": f"wait={wait}"})
+        return Job.model_validate_json(reply)
+
+    def cancel(self, job_id: str) -> Job:
+        return Job.model_validate_json(self._request("POST", _path("jobs", job_id) + "/cancel"))
+
+    def jobs(self, *, status: Status | None = None, tag: str | None = None) -> Iterator[JobSummary]:
+        """Newest first."""
+        filters = {name: value for name, value in (("status", status), ("tag", tag)) if value}
+        return self._pages("/v1/jobs", Page[JobSummary], filters)
+
+    def datasets(self) -> Iterator[Dataset]:
+        """Newest first."""
+        return self._pages("/v1/datasets", Page[Dataset], {})
+
+    def delete_job(self, job_id: str) -> None:
+        self._request("DELETE", _path("jobs", job_id))
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        self._request("DELETE", _path("datasets", dataset_id))
+
+    def _ask(self, name: str, request: CurveOptions, reply: type[Answer]) -> Answer:
+        return reply.model_validate_json(self._post(f"/v1/{name}", request, {}))
+
+    def _post(self, path: str, body: BaseModel, headers: dict[str, str]) -> bytes:
+        headers = headers | {"Content-Type": "application/json"}
+        content = body.model_dump_json(exclude_unset=True)
+        return self._request("POST", path, content=content, headers=headers)
+
+    def _pages(self, path: str, page: type[Page[Item]], query: dict[str, Any]) -> Iterator[Item]:
+        while True:
+            found = page.model_validate_json(self._request("GET", path, params=query))
+            yield from found.items
+            if found.next_cursor is None:
+                return
+            query = query | {"cursor": found.next_cursor}
+
+    def _send_file(self, path: str, data: Any, options: Mapping[str, Any]) -> bytes:
+        chosen = validated(ReadOptions, options).model_dump(exclude_none=True)
+        form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in chosen.items()}
+        name, file = _as_file(data)
+        with file:
+            return self._request(
+                "POST", path, repeatable=False, data=form, files={"file": (name, file)}
+            )
+
+    def _request(self, method: str, path: str, *, repeatable: bool = True, **parts: Any) -> bytes:
+        """A request that is not repeatable is sent again only if it surely was not taken."""
+        for attempt in itertools.count():
+            pause = min(0.25 * 2**attempt, 8)
+            try:
+                reply = self._http.request(method, path, **parts)
+            except httpx.TransportError as error:
+                unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                if attempt >= self._retries or not (repeatable or unsent):
+                    raise UnavailableError(
+                        f"The service at {self._http.base_url.host} is not answering: {error}"
+                    ) from error
+            else:
+                if reply.is_success or (
+                    attempt and method == "DELETE" and reply.status_code == 404
+                ):
+                    break
+                retried = _WORTH_RETRYING if repeatable else _NEVER_TAKEN
+                if attempt >= self._retries or reply.status_code not in retried:
+                    raise ProblemError(_problem(reply))
+                with suppress(ValueError):
+                    pause = max(pause, min(float(reply.headers.get("Retry-After", 0)), 60))
+            time.sleep(pause)
+        return reply.content
+
+
+def _path(kind: str, item_id: str) -> str:
+    return f"/v1/{kind}/{quote(item_id, safe='')}"
+
+
+def _as_file(data: Any) -> tuple[str, IO[bytes]]:
+    if isinstance(data, str | PathLike):
+        return Path(data).name, Path(data).open("rb")
+    mixed = {name: "string" for name, kind in data.dtypes.items() if kind == "object"}
+    content = data.astype(mixed).rename(columns=str).to_parquet(index=False)
+    return "frame.parquet", io.BytesIO(content)
+
+
+def _problem(reply: httpx.Response) -> Problem:
+    try:
+        return Problem.model_validate_json(reply.content)
+    except ValueError:  # from a proxy, or from something that is not nstar
+        detail = f"{reply.url.path} answered {reply.status_code} {reply.reason_phrase}."
+        return Problem(title=reply.reason_phrase, status=reply.status_code, detail=detail)

@@ -1,0 +1,1 @@
+"""A table of results becomes curves of points."""

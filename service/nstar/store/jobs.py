@@ -1,0 +1,166 @@
+"""Each owner's jobs. A finished job never changes."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, select, update
+
+from nstar.errors import InputError, NotFoundError, QuotaError
+from nstar.measuring.scores import SCORES, curves_from
+from nstar.schemas.jobs import UNFINISHED, Job, JobError, JobSpec, JobSummary, Page, Status
+from nstar.store.database import Database
+from nstar.store.datasets import owned_dataset
+from nstar.store.tables import chunks, job_tags, jobs
+
+_SUMMARY = [column for column in jobs.c if column is not jobs.c.result]
+
+
+class JobStore:
+    def __init__(self, database: Database, max_queued: int) -> None:
+        self._database = database
+        self._max_queued = max_queued
+
+    def add(self, owner: str, spec: JobSpec, dataset_id: str | None, key: str | None) -> str:
+        """Record a job with its first chunk, or find the job that `key` already made."""
+        with self._database.write() as connection:
+            if key is not None and (earlier := _replayed(connection, owner, spec, key)):
+                return earlier
+            self._check_quota(connection, owner)
+            job_id = uuid.uuid4().hex
+            values = {
+                "id": job_id,
+                "owner": owner,
+                "status": "queued",
+                "spec": spec.model_dump_json(),
+                "dataset_id": dataset_id,
+                "dataset_name": dataset_id and owned_dataset(connection, owner, dataset_id).name,
+                "idempotency_key": key,
+                "webhook_url": spec.webhook_url,
+                "created_at": self._database.now,
+            }
+            seq = connection.scalar(insert(jobs).values(values).returning(jobs.c.seq))
+            if spec.tags:
+                tags = [{"job_seq": seq, "owner": owner, "tag": tag} for tag in set(spec.tags)]
+                connection.execute(insert(job_tags), tags)
+            connection.execute(insert(chunks), {"job_seq": seq})
+            return job_id
+
+    def replayed(self, owner: str, spec: JobSpec, key: str) -> str | None:
+        with self._database.read() as connection:
+            return _replayed(connection, owner, spec, key)
+
+    def get(self, owner: str, job_id: str) -> Job:
+        partial = None
+        with self._database.read() as connection:
+            row = _owned_job(connection, owner, job_id, list(jobs.c))
+            if row.status == "running":
+                labels = JobSpec.model_validate_json(row.spec).learner_labels()
+                partial = curves_from(SCORES.validate_json(scores_of(connection, row.seq)), labels)
+        result = row.result and json.loads(row.result)
+        return Job.model_validate(_fields(row) | {"partial": partial, "result": result})
+
+    def state(self, owner: str, job_id: str) -> tuple[Status, int]:
+        """The status and the fits done: a cheap way to see whether the job has moved."""
+        with self._database.read() as connection:
+            row = _owned_job(connection, owner, job_id, [jobs.c.status, jobs.c.done])
+        return row.status, row.done
+
+    def list(
+        self, owner: str, status: Status | None, tag: str | None, cursor: int | None, limit: int
+    ) -> Page[JobSummary]:
+        query, seq = select(*_SUMMARY).where(jobs.c.owner == owner), jobs.c.seq
+        if status is not None:
+            query = query.where(jobs.c.status == status)
+        if tag is not None:
+            query = query.join(job_tags).where(job_tags.c.owner == owner, job_tags.c.tag == tag)
+            seq = job_tags.c.job_seq
+        rows, after = self._database.page(query, seq, cursor, limit)
+        items = [JobSummary.model_validate(_fields(row)) for row in rows]
+        return Page[JobSummary](items=items, next_cursor=after)
+
+    def cancel(self, owner: str, job_id: str) -> None:
+        with self._database.write() as connection:
+            row = _owned_job(connection, owner, job_id, [jobs.c.seq])
+            end_job(connection, self._database.now, row.seq, "canceled")
+
+    def delete(self, owner: str, job_id: str) -> None:
+        with self._database.write() as connection:
+            row = _owned_job(connection, owner, job_id, [jobs.c.seq])
+            connection.execute(delete(jobs).where(jobs.c.seq == row.seq))
+
+    def _check_quota(self, connection: Connection, owner: str) -> None:
+        waiting = select(func.count()).where(jobs.c.status.in_(UNFINISHED), jobs.c.owner == owner)
+        if connection.execute(waiting).scalar_one() >= self._max_queued:
+            raise QuotaError(
+                f"You have {self._max_queued} unfinished jobs, which is the limit "
+                "(NSTAR_MAX_QUEUED_JOBS). Wait for one to end, or cancel one."
+            )
+
+
+def end_job(
+    connection: Connection,
+    now: ColumnElement[float],
+    seq: int,
+    status: Status,
+    result: str | None = None,
+    error: JobError | None = None,
+) -> None:
+    """Its chunks go too, which tells whoever is running one to stop."""
+    connection.execute(
+        update(jobs)
+        .where(jobs.c.seq == seq, jobs.c.finished_at.is_(None))
+        .values(
+            status=status,
+            result=result,
+            error=error and error.model_dump_json(),
+            finished_at=now,
+            webhook_due=case((jobs.c.webhook_url.is_not(None), now)),
+        )
+    )
+    connection.execute(delete(chunks).where(chunks.c.job_seq == seq))
+
+
+def scores_of(connection: Connection, job_seq: int) -> str:
+    """Every score recorded for a job, as one JSON array."""
+    arrays = connection.scalars(
+        select(chunks.c.scores).where(chunks.c.job_seq == job_seq, chunks.c.lease_until.is_(None))
+    )
+    return "[" + ",".join(array[1:-1] for array in arrays) + "]"
+
+
+def _owned_job(
+    connection: Connection, owner: str, job_id: str, columns: Sequence[ColumnElement[Any]]
+) -> Row[Any]:
+    row = None
+    if job_id.isascii() and job_id.isalnum():
+        query = select(*columns).where(jobs.c.id == job_id, jobs.c.owner == owner)
+        row = connection.execute(query).first()
+    if row is None:
+        raise NotFoundError(f"There is no job {job_id!r:.80}. GET /v1/jobs lists yours.")
+    return row
+
+
+def _replayed(connection: Connection, owner: str, spec: JobSpec, key: str) -> str | None:
+    query = select(jobs.c.id, jobs.c.spec).where(
+        jobs.c.owner == owner, jobs.c.idempotency_key == key
+    )
+    row = connection.execute(query).first()
+    if row is not None and JobSpec.model_validate_json(row.spec).model_dump() != spec.model_dump():
+        raise InputError(
+            f"This Idempotency-Key already made job {row.id} from a different request. "
+            "Use a new key for a new job.",
+            "Idempotency-Key",
+        )
+    return None if row is None else str(row.id)
+
+
+def _fields(row: Row[Any]) -> dict[str, Any]:
+    spec = json.loads(row.spec)
+    return row._asdict() | {
+        "spec": spec,
+        "tags": spec["tags"],
+        "progress": {"done": row.done, "total": row.total},
+        "error": row.error and json.loads(row.error),
+    }

@@ -1,0 +1,36 @@
+"""Figures about the store for monitoring. None grows slower with the number of finished jobs."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from nstar.schemas.jobs import UNFINISHED
+from nstar.store.database import Database
+from nstar.store.tables import chunks, jobs
+
+RECENT_JOBS = 500
+
+
+@dataclass(frozen=True)
+class Statistics:
+    unfinished_jobs: dict[str, int]
+    waiting_chunks: int
+    recent_jobs: list[tuple[str, float]]  # status, and seconds from submission to the end
+
+
+def statistics(database: Database) -> Statistics:
+    unfinished = select(jobs.c.status, func.count()).where(jobs.c.status.in_(UNFINISHED))
+    waiting = select(func.count()).where(chunks.c.lease_until < database.now)
+    recent = (
+        select(jobs.c.status, jobs.c.finished_at - jobs.c.created_at)
+        .where(jobs.c.finished_at.is_not(None))
+        .order_by(jobs.c.finished_at.desc())
+        .limit(RECENT_JOBS)
+    )
+    with database.read() as connection:
+        counts = dict(connection.execute(unfinished.group_by(jobs.c.status)).all())
+        return Statistics(
+            unfinished_jobs={status: counts.get(status, 0) for status in UNFINISHED},
+            waiting_chunks=connection.execute(waiting).scalar_one(),
+            recent_jobs=[(status, seconds) for status, seconds in connection.execute(recent)],
+        )

@@ -8,6 +8,7 @@ from nstar.reading.files import read_table
 from nstar.schemas.tables import DatasetRef, ReadOptions
 from nstar.settings import Settings
 from nstar.store.storage import Storage
+from nstar.urls import without_secrets
 
 
 def store_file(path: Path, filename: str, options: ReadOptions, settings: Settings) -> StoredTable:
@@ -17,6 +18,5 @@ def store_file(path: Path, filename: str, options: ReadOptions, settings: Settin
 
 def store_reference(settings: Settings, reference: DatasetRef) -> StoredTable:
     table = load_reference(reference, settings)
-    # A URL's query may hold a signature, which has no place in a name.
-    name = reference.builtin or (reference.url or f"openml {reference.openml}").partition("?")[0]
+    name = reference.builtin or without_secrets(reference.url or f"openml {reference.openml}")
     return StoredTable(name, Storage(settings).put(table), table.summary, reference.builtin)

@@ -64,7 +64,9 @@ class Service:
             return earlier
         if spec.webhook_url is not None:
             check_webhook(spec.webhook_url, self.settings)
-        dataset = self._dataset_at_hand(owner, spec.dataset)
+        dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")
+        if spec.test_dataset is not None:
+            self._dataset_at_hand(owner, spec.test_dataset, "test_dataset")
         not_trees = (each.name for each in spec.learners if each.name not in SINGLE_TREES)
         check_terms(spec, _labelled_rows(dataset, spec) if dataset else None, not_trees)
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
@@ -98,7 +100,7 @@ class Service:
         finally:
             self._children.trim()
 
-    def _dataset_at_hand(self, owner: str, reference: DatasetRef) -> Dataset | None:
+    def _dataset_at_hand(self, owner: str, reference: DatasetRef, field: str) -> Dataset | None:
         """None for a remote dataset, which a worker will fetch."""
         if reference.id is not None:
             return self.store.datasets.get(owner, reference.id)
@@ -107,7 +109,7 @@ class Service:
                 owner, self.in_child("nstar.jobs.intake:store_reference", self.settings, reference)
             )
         if reference.url is not None:
-            check_url(reference.url, self.settings, "dataset.url")
+            check_url(reference.url, self.settings, f"{field}.url")
         return None
 
     def _read_file(self, function: str, file: BinaryIO, name: str, options: ReadOptions) -> Any:

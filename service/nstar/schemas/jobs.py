@@ -38,6 +38,10 @@ class JobSpec(Measurement):
     )
 
     dataset: DatasetRef
+    test_dataset: DatasetRef | None = Field(
+        default=None,
+        description="A fixed test set with the same columns. Every model is scored on it.",
+    )
     tags: list[Tag] = Field(default=[], max_length=20)
     webhook_url: str | None = Field(
         default=None, max_length=2000, description="Told when the job ends."

@@ -15,7 +15,9 @@ class Examples:
 
     features: Floats  # (rows, columns), column-major
     n_values: Ints  # (columns,), 0 for a numeric column
-    labels: Ints  # (rows,), int32 indices into `classes`
-    classes: tuple[str, ...]
+    labels: Ints  # (rows,), int32 indices into `classes`; all 0 in a regression
+    classes: tuple[str, ...]  # none in a regression
     groups: Ints | None = None  # (rows,), codes from 0
     times: Ints | None = None  # (rows,), dense ranks: equal times share one
+    targets: Floats | None = None  # (rows,), the numbers that a regression predicts
+    fixed_test: int = 0  # how many of the last rows are a test set that was given apart

@@ -12,8 +12,8 @@ from nstar.report.charts import progress_chart
 from nstar.report.contents import make_case
 from nstar.report.layout import brief
 from nstar.report.sheet import points_csv
-from nstar.schemas.measurement import Result
 from nstar.schemas.reports import Briefing, Chart, ChartName, ImageFormat, ReportRequest
+from nstar.schemas.results import Result
 
 IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 _FAILURES = documented(400, 404, 409, 413, 422)

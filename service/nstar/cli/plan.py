@@ -13,11 +13,11 @@ from nstar.errors import InputError, NstarError
 from nstar.report.contents import Case, make_case
 from nstar.schemas.base import Notice, Reply
 from nstar.schemas.costs import Costs
-from nstar.schemas.measurement import Result
 from nstar.schemas.points import Point
 from nstar.schemas.problems import validated
 from nstar.schemas.questions import CompareReply, OptimizeReply, TargetReply, TargetRequest
 from nstar.schemas.reports import ReportRequest
+from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet, ReadOptions
 from nstar.sdk.planner import Planner
 

@@ -14,8 +14,8 @@ from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
 from nstar.measuring.validation import SINGLE_TREES, check_terms
 from nstar.schemas.jobs import Dataset, JobSpec
-from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions, CurveRequest
+from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
 from nstar.settings import Settings
 from nstar.store.store import Store

@@ -15,10 +15,11 @@ from nstar.curves.learned.votes import read_votes
 from nstar.measuring.scores import Score, curves_from
 from nstar.measuring.study import Study
 from nstar.schemas.base import Notice
+from nstar.schemas.curves import CurvePoints
 from nstar.schemas.fits import FitRequest
-from nstar.schemas.measurement import CurvePoints, MeasuredCurve, Provenance, Result
 from nstar.schemas.points import Pilot
 from nstar.schemas.questions import CompareRequest, OptimizeRequest
+from nstar.schemas.results import MeasuredCurve, Provenance, Result
 
 ONE_SIDED_95 = 1.645
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, TypeAdapter
 
-from nstar.schemas.measurement import CurvePoints
-from nstar.schemas.points import Point
+from nstar.schemas.curves import CurvePoints
+from nstar.schemas.points import MeasuredPoint
 
 
 class Trial(BaseModel):
@@ -57,7 +57,7 @@ def curves_from(scores: Sequence[Score], labels: Sequence[str]) -> list[CurvePoi
     ]
 
 
-def _point(n: int, fits: list[_Fit]) -> Point:
+def _point(n: int, fits: list[_Fit]) -> MeasuredPoint:
     runs: defaultdict[int, list[_Fit]] = defaultdict(list)
     for fit in fits:
         runs[fit[0].run].append(fit)
@@ -67,7 +67,7 @@ def _point(n: int, fits: list[_Fit]) -> Point:
     tested = math.fsum(s.weight for s, _ in fits) ** 2 / math.fsum(
         s.squared_weight for s, _ in fits
     )
-    return Point(
+    return MeasuredPoint(
         n=n,
         err=err,
         sd=math.sqrt(squares / (len(runs) - 1)) if len(runs) > 1 else None,

@@ -8,8 +8,8 @@ from nstar.answers.wording import examples, rate, share
 from nstar.report.charts import formula, spread
 from nstar.report.contents import Case
 from nstar.schemas.costs import Costs
-from nstar.schemas.measurement import Result
 from nstar.schemas.reports import Table
+from nstar.schemas.results import Result
 
 MOST_ROWS = 20
 

@@ -14,7 +14,7 @@ from nstar.report import drawing as draw
 from nstar.report.contents import OUTLOOK, Case
 from nstar.report.drawing import Row, Spec, layer, quantity
 from nstar.schemas.costs import Costs
-from nstar.schemas.measurement import CurvePoints
+from nstar.schemas.curves import CurvePoints
 from nstar.schemas.points import MAX_SIZE
 from nstar.schemas.questions import OptimizeReply
 from nstar.schemas.reports import Chart

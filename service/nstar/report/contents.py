@@ -12,7 +12,6 @@ from nstar.answers.problem import size_limits
 from nstar.answers.target import target
 from nstar.errors import InputError
 from nstar.schemas.base import Notice
-from nstar.schemas.measurement import Result
 from nstar.schemas.problems import validated
 from nstar.schemas.questions import (
     CompareReply,
@@ -22,6 +21,7 @@ from nstar.schemas.questions import (
     TargetRequest,
 )
 from nstar.schemas.reports import ReportRequest
+from nstar.schemas.results import Result
 
 OUTLOOK = 4  # times the present size: how far to look ahead when nothing is to be bought
 

@@ -13,8 +13,8 @@ from nstar.report import assumptions
 from nstar.report.charts import formula
 from nstar.report.contents import Case, make_case
 from nstar.report.layout import brief
-from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ReportRequest
+from nstar.schemas.results import Result
 
 _TEMPLATES = Environment(
     loader=PackageLoader("nstar.report", ""),

@@ -5,8 +5,8 @@ import vl_convert
 from nstar.errors import InputError
 from nstar.report.contents import make_case
 from nstar.report.layout import brief
-from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ChartName, ImageFormat, ReportRequest
+from nstar.schemas.results import Result
 
 _NEEDS = {"cost": "`costs`", "learners": "the `job_id` of a job with several learners"}
 

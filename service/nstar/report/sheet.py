@@ -6,8 +6,8 @@ from nstar.answers.curve import read_points
 from nstar.curves.merging import COLUMNS
 from nstar.errors import InputError
 from nstar.report.contents import make_case
-from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ReportRequest
+from nstar.schemas.results import Result
 
 
 def points_csv(request: ReportRequest, result: Result | None = None) -> str:

@@ -6,7 +6,9 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import ConfigDict, Field
 
 from nstar.schemas.base import Reply
-from nstar.schemas.measurement import CurvePoints, Measurement, Result
+from nstar.schemas.curves import CurvePoints
+from nstar.schemas.measurement import Measurement
+from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, TableSummary
 
 Item = TypeVar("Item")

@@ -4,10 +4,11 @@ import math
 import statistics
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, GetPydanticSchema, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, GetPydanticSchema, model_validator
 from pydantic_core import core_schema
 
 from nstar.schemas.base import Notice, Reply, Request
+from nstar.schemas.metrics import LARGEST_VALUE, MetricChoice, NamedMetric, Value
 
 MAX_POINTS = 100_000
 MAX_SIZE = 10**12
@@ -34,18 +35,23 @@ Size = Annotated[
     ),
 ]
 Count = Annotated[int, Field(ge=1, le=MAX_SIZE)]
+Spread = Annotated[float, Field(ge=0, le=LARGEST_VALUE)]
 Rate = Annotated[float, Field(ge=0, le=100)]  # past 1 only where `percent` is declared
 
 
 class Point(Request):
-    """The error of a model trained on `n` examples. Give `err` or `accuracy`."""
+    """How well a model trained on `n` examples did. Give `value`, `err` or `accuracy`."""
 
     n: Size = Field(description="The number of training examples.")
+    value: Value | None = Field(None, description="The metric, in its own units and direction.")
     err: Rate | None = Field(None, description="The test error, as a fraction from 0 to 1.")
     accuracy: Rate | None = Field(None, description="1 − err, in place of `err`.")
-    sd: Rate | None = Field(None, description="The standard deviation of the error over the runs.")
+    sd: Spread | None = Field(None, description="The standard deviation over the runs.")
     runs: Count | None = Field(None, description="How many runs the error is the mean of.")
     n_test: Count | None = Field(None, description="How many examples each run was scored on.")
+    se: Spread | None = Field(
+        None, description="The standard error that testing on only `n_test` examples leaves."
+    )
     train_err: Rate | None = Field(None, description="The error on the training examples.")
     model_size: float | None = Field(None, ge=0, le=1e15, description="Nodes in the tree.")
     vote_correlation: float | None = Field(
@@ -59,13 +65,19 @@ class Point(Request):
     @model_validator(mode="after")
     def _has_one_error(self) -> Self:
         if self.accuracy is None:
-            if self.err is None:
-                raise ValueError("A point needs `err` or `accuracy`")
+            if self.err is None and self.value is None:
+                raise ValueError("A point needs `value`, `err` or `accuracy`")
         elif self.err is not None:
             both = self.err + self.accuracy
             if abs(both - 1) > 1e-3 and abs(both - 100) > 0.1:
                 raise ValueError("`err` and `accuracy` do not add up to 1: give only one of them")
         return self
+
+
+class MeasuredPoint(Point):
+    """A point in a reply, which a question takes as it is."""
+
+    model_config = ConfigDict(extra="ignore")
 
 
 Scores = list[list[float | None]]
@@ -162,6 +174,10 @@ class Pilot(Request):
     """What is known of the one sample on which every point was measured."""
 
     rows: Count = Field(description="Labelled examples in the sample.")
+    metric: MetricChoice | None = Field(None, description="What the points measure.")
+    baseline: Value | None = Field(None, description="The metric with no model: the best guess.")
+    groups: Count | None = Field(None, description="How many groups, if rows come by the group.")
+    group: str | None = Field(None, max_length=1000, description="The column that names them.")
     classes: Count | None = Field(None, description="The number of classes.")
     majority_share: float | None = Field(
         None, gt=0, le=1, description="The share of the most common class."
@@ -173,6 +189,14 @@ class Pilot(Request):
         description="Multiplies the cost of an error. Where errors have unequal costs, `err` is "
         "the mean cost over the largest cost, and this is that largest cost.",
     )
+
+
+class MeasuredPilot(Pilot):
+    """A pilot in a reply, which a question takes as it is."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    metric: NamedMetric | None = Field(None, description="What the points measure.")
 
 
 class CurveOptions(Request):

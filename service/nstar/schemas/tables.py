@@ -115,6 +115,10 @@ class Roles(Request):
     """The part that columns play. Every column not named here is a feature."""
 
     label: str = Field(description="The column to predict. A built-in dataset's is `class`.")
+    task: Literal["classification", "regression"] | None = Field(
+        default=None,
+        description="For a label that could be either. By default the data settles it.",
+    )
     group: str | None = Field(
         default=None, description="A column whose groups must not straddle training and test."
     )

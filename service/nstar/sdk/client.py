@@ -18,9 +18,9 @@ from pydantic import BaseModel
 
 from nstar.errors import InputError, NstarError, UnavailableError
 from nstar.schemas.jobs import Dataset, Job, JobError, JobSpec, JobSummary, Page, Status
-from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import Problem, validated
+from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet, ReadOptions
 from nstar.sdk.planner import Answer, FilePath, Planner
 from nstar.sdk.progress import progress_bar

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 from nstar.answers.catalogue import QUESTIONS
 from nstar.errors import InputError
-from nstar.schemas.measurement import Measurement, Result
+from nstar.schemas.measurement import Measurement
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import validated
+from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet, ReadOptions
 from nstar.sdk.planner import Answer, FilePath, Planner
 from nstar.settings import load_settings

@@ -6,9 +6,9 @@ from os import PathLike
 from typing import Any, TypeVar
 
 from nstar.schemas import fits, questions
-from nstar.schemas.measurement import Result
 from nstar.schemas.points import CurveOptions, CurveReply
 from nstar.schemas.problems import validated
+from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet
 
 FilePath = str | PathLike[str]

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 from nstar.errors import NstarError
 from nstar.report.document import render_report
-from nstar.schemas.measurement import Result
 from nstar.schemas.reports import ReportRequest
+from nstar.schemas.results import Result
 
 _ADVICE = ("n_star", "additional", "data_cost", "total_cost", "expected_saving", "chance_of_loss")
 

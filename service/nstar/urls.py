@@ -12,3 +12,8 @@ def without_secrets(url: str, *, keep_path: bool = True) -> str:
     authority, slash, path = rest.partition("/")
     shown = scheme + slashes + authority.rpartition("@")[2]
     return shown + slash + path.partition(";")[0] if keep_path else shown
+
+
+def without_secrets_in(text: str) -> str:
+    """A message from elsewhere, with each address in it cut down to its host."""
+    return re.sub(r'://[^\s"\\]+', lambda url: without_secrets(url[0], keep_path=False), text)

@@ -1,14 +1,17 @@
 """Logs a result to MLflow. Needs the `mlflow` extra."""
 
 import re
+import sys
 import time
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from importlib.util import find_spec
 
 from nstar.errors import NstarError
 from nstar.report.document import render_report
 from nstar.schemas.reports import ReportRequest
 from nstar.schemas.results import Result
+from nstar.urls import without_secrets_in
 
 _ADVICE = ("n_star", "additional", "data_cost", "total_cost", "expected_saving", "chance_of_loss")
 
@@ -17,6 +20,7 @@ def log_to_mlflow(result: Result, *, report: str | None = None) -> str:
     """Log to the active run, or to a new one, and return the run's id.
 
     Each curve becomes a metric whose step is the training size. `report` replaces the default.
+    MLflow never changes a parameter, so a second result goes to a run nested in the active one.
     """
     if find_spec("mlflow") is None:
         raise NstarError("Logging to MLflow needs nstar's `mlflow` extra: pip install '.[mlflow]'.")
@@ -37,13 +41,32 @@ def log_to_mlflow(result: Result, *, report: str | None = None) -> str:
         "rows": result.pilot.rows,
         "version": provenance.versions["nstar"],
     }
-    active = mlflow.active_run()
-    with nullcontext(active) if active else mlflow.start_run(run_name="nstar") as run:
+    report = report or _report_of(result)
+    with _run() as run_id:
         mlflow.log_params({f"nstar.{k}": v for k, v in parameters.items() if v not in (None, [])})
-        mlflow.MlflowClient().log_batch(run.info.run_id, metrics=metrics)
+        mlflow.MlflowClient().log_batch(run_id, metrics=metrics)
         mlflow.log_text(result.model_dump_json(indent=2), "nstar/result.json")
-        mlflow.log_text(report or _report_of(result), "nstar/report.html")
-        return str(run.info.run_id)
+        mlflow.log_text(report, "nstar/report.html")
+        return run_id
+
+
+@contextmanager
+def _run() -> Iterator[str]:
+    """The id of a run that holds no result yet. MLflow's links go to standard error."""
+    import mlflow
+
+    try:
+        active = mlflow.active_run()
+        if active and "nstar.version" not in mlflow.get_run(active.info.run_id).data.params:
+            yield active.info.run_id
+            return
+        with redirect_stdout(sys.stderr), mlflow.start_run(run_name="nstar", nested=True) as run:
+            yield run.info.run_id
+    except Exception as error:  # each of MLflow's stores raises its own kinds
+        raise NstarError(
+            "MLflow did not take the result. Check MLFLOW_TRACKING_URI. "
+            f"MLflow said: {without_secrets_in(str(error))}"
+        ) from None
 
 
 def _report_of(result: Result) -> str:

@@ -1,8 +1,22 @@
 """A labelled table as numbers: what datasets produce and learners consume."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nstar.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The features that one column of the table became."""
+
+    name: str
+    type: Literal["numeric", "nominal", "datetime", "text", "vector"]
+    columns: slice  # of `Examples.features`; empty for a text whose words were not hashed
+    texts: NDArray[np.object_] | None = None  # (rows,), a text's strings; "" for a missing one
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,3 +35,4 @@ class Examples:
     times: Ints | None = None  # (rows,), dense ranks: equal times share one
     targets: Floats | None = None  # (rows,), the numbers that a regression predicts
     fixed_test: int = 0  # how many of the last rows are a test set that was given apart
+    blocks: tuple[Block, ...] = ()  # in the order of `features`; none unless made from a table

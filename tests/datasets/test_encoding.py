@@ -29,15 +29,16 @@ def examined(columns, **roles):
 
 
 def feature_names(result):
-    return [column.name for column in result.sources]
+    return [block.name for block in result.examples.blocks]
 
 
 @pytest.mark.parametrize(
     ("columns", "roles", "field", "cause"),
     [
         ({"outcome": SORTED_LABELS}, {"label": "outcom"}, "label", "Did you mean 'outcome'"),
-        ({}, {"label": "noise"}, "label", "'noise' is a measurement"),
-        ({"price": SHUFFLED * 7}, {"label": "price"}, "label", "measurement"),
+        ({}, {"label": "noise", "task": "classification"}, "label", "too many for classes"),
+        ({}, {"task": "regression"}, "label", "'y' holds classes"),
+        ({"y": pd.date_range("2020", periods=ROWS)}, {}, "label", "holds dates"),
         ({"y": [f"p{i}" for i in range(ROWS)]}, {}, "label", "identifier"),
         ({"y": "a"}, {}, "label", "one class"),
         ({}, {"group": "nose"}, "group", "Did you mean 'noise'"),

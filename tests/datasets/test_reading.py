@@ -14,6 +14,7 @@ import pytest
 from nstar.errors import InputError, TooLargeError
 from nstar.reading import regular
 from nstar.reading.delimited import Delimited
+from nstar.reading.names import find_name
 from nstar.reading.table import table_from_frame
 from tests.datasets.files import codes, workbook, zipped
 
@@ -284,3 +285,11 @@ def test_a_file_past_a_limit_is_refused(read, make, limits, cause):
 def test_a_file_at_the_limits_is_read(read):
     limits = {"max_upload_bytes": len(COUNTS), "max_rows": 20, "max_columns": 2}
     assert read(COUNTS, limits).summary.rows == 20
+
+
+def test_huge_names_are_cut_short_and_still_found_by_their_whole(read):
+    first, second = "q" * 100_000 + "a", "q" * 100_000 + "b"
+    summary = read(f"{first},{second},y\n1,2,a\n3,4,b\n").summary
+    names = [column.name for column in summary.columns]
+    assert len(summary.model_dump_json()) < 2000
+    assert [find_name(name, names, "label") for name in (first, second, "y")] == names

@@ -1,20 +1,23 @@
 """From a table and its roles to the numbers that learners take."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from nstar.arrays import Ints
 from nstar.datasets import leaks
-from nstar.datasets.features import as_features, count_features, text_width
+from nstar.datasets.features import as_features, text_width
+from nstar.datasets.fixed_test import with_test_rows
 from nstar.datasets.identifiers import is_identifier
 from nstar.datasets.roles import resolve_roles
+from nstar.datasets.tasks import likely_task
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.reading import missing
 from nstar.reading.categories import category_codes, category_counts
-from nstar.reading.cells import as_text
+from nstar.reading.cells import Flags, as_text
 from nstar.reading.phrases import counted, listed, quoted
 from nstar.reading.table import Table
 from nstar.schemas.base import Notice
@@ -25,65 +28,79 @@ from nstar.schemas.tables import Column, Roles, TableSummary
 class Encoded:
     examples: Examples
     warnings: list[Notice]  # what was left out or changed; `examine` adds the signs of a leak
-    kept_rows: Ints  # positions in the frame
-    sources: tuple[Column, ...]  # the column behind each feature
+    kept_rows: Ints  # positions in the frame; a test table's count on from its end
+    sources: tuple[Column, ...]  # the column behind each block
 
 
-def encode(table: Table, roles: Roles) -> Encoded:
+def encode(
+    table: Table, roles: Roles, test_table: Table | None = None, *, hash_words: bool = True
+) -> Encoded:
+    """Without `hash_words`, a column of text has its strings and no features."""
     roles = resolve_roles(table.summary, roles)
-    columns = {column.name: column for column in table.summary.columns}
+    frame, columns = table.frame, {column.name: column for column in table.summary.columns}
     warnings: list[Notice] = []
-
-    labels, classes = _labels(table, columns[roles.label], warnings)
-    usable = labels >= 0
-    if unlabelled := np.count_nonzero(~usable):
-        message = f"Left out {counted(unlabelled, 'row')} with no {quoted(roles.label)}."
-        warnings.append(Notice(code="missing_labels", message=message))
-    if roles.time is not None:
-        undated = usable & table.frame[roles.time].isna().to_numpy()
-        if undated.any():
-            usable &= ~undated
-            message = f"Left out {counted(undated.sum(), 'row')} with no {quoted(roles.time)}."
-            warnings.append(Notice(code="missing_times", message=message))
-    kept = np.flatnonzero(usable)
-    rows = slice(None) if usable.all() else kept
-    present = np.bincount(labels[rows], minlength=len(classes)) > 0
-    if present.sum() < 2:
-        raise InputError(
-            f"The usable rows have fewer than two classes of {quoted(roles.label)}.", "label"
-        )
-
     chosen = _feature_columns(table, roles, warnings)
-    words = text_width(len(kept), all(column.type == "text" for column in chosen))
-    sources = tuple(column for column in chosen for _ in range(count_features(column, words)))
-    features = np.empty((len(kept), len(sources)), order="F")
-    made = (
-        part for column in chosen for part in as_features(column, table.frame[column.name], words)
-    )
-    for j, feature in enumerate(made):
-        features[:, j] = feature[rows]
-    warnings += _derivation_notes(chosen, words)
+    task = roles.task
+    if task is None:
+        task, notice = likely_task(frame, columns[roles.label], chosen)
+        warnings.append(notice)
+    elsewhere = {word for name in columns if name != roles.label for word in columns[name].markers}
+    if test_table is not None:
+        parts = [columns[name] for name in (roles.label, roles.group, roles.time) if name]
+        frame, columns = with_test_rows(table, test_table, parts + chosen)
+        chosen = [columns[column.name] for column in chosen]
 
+    values, classes = frame[roles.label], list[str]()
+    if task == "regression":
+        labels = np.where(values.isna(), -1, 0)
+    else:
+        labels, classes = _labels(values, columns[roles.label], elsewhere, warnings)
+    kept = _usable_rows(labels >= 0, frame, roles, warnings)
+    training = kept[kept < table.summary.rows]
+    if values.iloc[training].nunique() < 2:
+        noun = "values" if task == "regression" else "classes"
+        raise InputError(
+            f"The usable rows have fewer than two {noun} of {quoted(roles.label)}.", "label"
+        )
+    if test_table is not None and len(training) == len(kept):
+        raise InputError(f"No row of the test set has a {quoted(roles.label)}.", "test_dataset")
+    if unseen := [
+        classes[i] for i in np.setdiff1d(labels[kept[len(training) :]], labels[training])
+    ]:
+        message = (
+            f"The test set has classes that no training row has: {listed(unseen)}. No model can "
+            "get those rows right. If they are other spellings of known classes, write them alike."
+        )
+        warnings.append(Notice(code="classes_only_in_test", message=message))
+
+    words = text_width(len(kept), chosen) if hash_words else 0
+    features, n_values, blocks = as_features(frame, chosen, kept, words)
+    warnings += _derivation_notes(chosen, words)
+    present = np.bincount(labels[kept]) > 0
     examples = Examples(
         features=features,
-        n_values=np.array([c.distinct if c.type == "nominal" else 0 for c in sources], np.int64),
-        labels=(np.cumsum(present, dtype=np.int32) - 1)[labels[rows]],
-        classes=tuple(
-            name for name, is_present in zip(classes, present, strict=True) if is_present
-        ),
+        n_values=n_values,
+        labels=(np.cumsum(present, dtype=np.int32) - 1)[labels[kept]],
+        classes=tuple(compress(classes, present)),
         groups=None
         if roles.group is None
-        else _groups(table, columns[roles.group], kept, warnings),
-        times=None if roles.time is None else _ranks(table.frame[roles.time].to_numpy()[rows]),
+        else _groups(frame[roles.group], columns[roles.group], kept, warnings),
+        times=None if roles.time is None else _ranks(frame[roles.time].to_numpy()[kept]),
+        targets=values.to_numpy()[kept] if task == "regression" else None,
+        fixed_test=len(kept) - len(training),
+        blocks=blocks,
     )
-    return Encoded(examples, warnings, kept, sources)
+    return Encoded(examples, warnings, kept, tuple(chosen))
 
 
 def examine(summary: TableSummary, roles: Roles, encoded: Encoded) -> list[Notice]:
     """Signs that the measured error will be too low. Slower than `encode`: run it once a job."""
-    warnings = leaks.telltale_columns(encoded.examples, encoded.sources)
-    if roles.group is None:
-        warnings += leaks.repeated_rows(encoded.examples, encoded.kept_rows)
+    examples = encoded.examples
+    warnings = leaks.telltale_columns(examples)
+    if examples.fixed_test:
+        warnings += leaks.seen_test_rows(examples)
+    elif roles.group is None:
+        warnings += leaks.repeated_rows(examples, encoded.kept_rows)
         warnings += leaks.likely_groups(encoded.sources, summary.rows)
     return warnings
 
@@ -92,17 +109,30 @@ def _ranks(values: np.typing.ArrayLike) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _labels(table: Table, label: Column, warnings: list[Notice]) -> tuple[Ints, list[str]]:
+def _usable_rows(usable: Flags, frame: pd.DataFrame, roles: Roles, warnings: list[Notice]) -> Ints:
+    """Of the rows with a label, those that have a time too if one is needed."""
+    if unlabelled := np.count_nonzero(~usable):
+        message = f"Left out {counted(unlabelled, 'row')} with no {quoted(roles.label)}."
+        warnings.append(Notice(code="missing_labels", message=message))
+    if roles.time is not None:
+        undated = usable & frame[roles.time].isna().to_numpy()
+        if undated.any():
+            usable = usable & ~undated
+            message = f"Left out {counted(undated.sum(), 'row')} with no {quoted(roles.time)}."
+            warnings.append(Notice(code="missing_times", message=message))
+    return np.flatnonzero(usable)
+
+
+def _labels(
+    values: pd.Series, label: Column, markers_elsewhere: set[str], warnings: list[Notice]
+) -> tuple[Ints, list[str]]:
     """Each row's class, or -1, and the classes in code-point order."""
-    values = table.frame[label.name]
     if label.type == "numeric":
         codes, numbers = pd.factorize(values.to_numpy() + 0.0)  # adding 0 turns -0 into 0
         names = [as_text(number) for number in numbers.tolist()]
         return np.append(_ranks(names), -1)[codes], sorted(names)
 
-    others = (column for column in table.summary.columns if column is not label)
-    elsewhere = {word for column in others for word in column.markers}
-    unlabelled = missing.missing_labels(category_counts(values.array), elsewhere)
+    unlabelled = missing.missing_labels(category_counts(values.array), markers_elsewhere)
     markers = [word for word in unlabelled if word in label.markers]
     classes = [name for name in values.array.categories.tolist() if name not in markers]
     if doubtful := [name for name in classes if name in missing.USUALLY or name == "None"]:
@@ -152,7 +182,7 @@ def _derivation_notes(chosen: list[Column], words: int) -> list[Notice]:
             "If the model will predict later rows from earlier ones, name the column as `time`."
         )
         notes.append(Notice(code="date_features", message=message))
-    if texts := [column.name for column in chosen if column.type == "text"]:
+    if words and (texts := [column.name for column in chosen if column.type == "text"]):
         message = (
             f"Text in {listed(texts)} became {words} features of hashed words. A model made for "
             "text will do better, and its curve may differ."
@@ -161,8 +191,7 @@ def _derivation_notes(chosen: list[Column], words: int) -> list[Notice]:
     return notes
 
 
-def _groups(table: Table, group: Column, kept: Ints, warnings: list[Notice]) -> Ints:
-    values = table.frame[group.name]
+def _groups(values: pd.Series, group: Column, kept: Ints, warnings: list[Notice]) -> Ints:
     if values.dtype == "category":
         codes = category_codes(values.array, group.markers)[kept]
     else:

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 
 def content_hash(table: Table) -> str:
     """Of the values and the summary, and so the same whichever library wrote the file."""
-    digest = hashlib.sha256(table.summary.model_dump_json().encode())
+    digest = hashlib.sha256(table.summary.model_dump_json(exclude_none=True).encode())
     for _, column in table.frame.items():
         if column.dtype == "category":
             digest.update(json.dumps(column.array.categories.tolist()).encode())

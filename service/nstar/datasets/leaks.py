@@ -1,6 +1,7 @@
 """Signs that test rows are not new to the learner, so that the measured error is too low."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,34 @@ _TELLTALE_SHARE = 0.1  # of the error of guessing the majority class
 _FEWEST_GROUPS = 5
 
 
-def repeated_rows(examples: Examples, kept_rows: Ints) -> list[Notice]:
-    """Rows equal in every feature and in the label."""
-    hashes = pd.util.hash_array(examples.labels)
-    for feature in examples.features.T:
+def _row_hashes(examples: Examples) -> Ints:
+    """Equal for rows that are equal in every feature and in the label."""
+    outcome = examples.labels if examples.targets is None else examples.targets
+    hashes = pd.util.hash_array(outcome + 0.0)
+    texts = (pd.factorize(block.texts)[0] for block in examples.blocks if block.texts is not None)
+    for feature in chain(examples.features.T, texts):
         hashes = pd.util.hash_array(hashes ^ (feature + 0.0).view(np.uint64), categorize=False)
+    return np.asarray(hashes)
+
+
+def seen_test_rows(examples: Examples) -> list[Notice]:
+    """Rows of a fixed test set that the training rows hold too, or whose group they hold."""
+    tested = examples.fixed_test
+    checks = [(_row_hashes(examples), "also occur among the training rows")]
+    if examples.groups is not None:
+        checks.append((examples.groups, "belong to a group that has training rows"))
+    for keys, finding in checks:
+        if seen := np.count_nonzero(np.isin(keys[-tested:], keys[:-tested])):
+            message = (
+                f"{seen:,} of the {tested:,} test rows {finding}. If they are the same cases, the "
+                "model looks better than it will be on new ones: take them out of one set."
+            )
+            return [Notice(code="test_rows_in_training", message=message)]
+    return []
+
+
+def repeated_rows(examples: Examples, kept_rows: Ints) -> list[Notice]:
+    hashes = _row_hashes(examples)
     repeats = np.flatnonzero(pd.Index(hashes).duplicated())
     if len(repeats) < _NOTABLE_REPEATS * len(hashes):
         return []
@@ -55,10 +79,10 @@ def likely_groups(sources: Sequence[Column], rows: int) -> list[Notice]:
     return [Notice(code="likely_group", message=message)]
 
 
-def telltale_columns(examples: Examples, sources: Sequence[Column]) -> list[Notice]:
+def telltale_columns(examples: Examples) -> list[Notice]:
     """Columns that alone predict the label of held-out rows almost perfectly."""
     rows = len(examples.labels)
-    if rows < _FEWEST_ROWS:
+    if rows < _FEWEST_ROWS or examples.targets is not None:
         return []
     sample = np.random.default_rng(0).choice(rows, min(rows, _SAMPLE_ROWS), replace=False)
     labels = examples.labels[sample]
@@ -67,8 +91,9 @@ def telltale_columns(examples: Examples, sources: Sequence[Column]) -> list[Noti
     borders = (len(examples.classes) - 1) / (len(labels) // 2)
     tolerated = min(max(_TELLTALE_ERROR, borders), _TELLTALE_SHARE * guessing)
     names = dict.fromkeys(
-        column.name
-        for column, feature in zip(sources, examples.features.T, strict=True)
+        block.name
+        for block in examples.blocks
+        for feature in examples.features.T[block.columns]
         if guessing and _held_out_error(feature[sample], labels) <= tolerated
     )
     if not names:

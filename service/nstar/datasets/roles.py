@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from nstar.errors import InputError
 from nstar.reading.names import find_name
 from nstar.reading.phrases import quoted
-from nstar.schemas.tables import Column, Roles, TableSummary
+from nstar.schemas.tables import Column, Roles, TableSummary, Task
 
-_SURELY_CLASSES = 20  # up to this many values, if they repeat
-_MOST_NUMBERED_CLASSES = 100
+# Of a numeric label.
+FEW_VALUES = 5
+MANY_VALUES = 20
+_MOST_CODES = 1000
 
 
 def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
-    """The roles, checked, with each name spelt as the table spells it."""
+    """The roles, checked, with each name spelt as the table spells it.
+
+    `task` is None only where neither the request nor the summary settles it.
+    """
     columns = {column.name: column for column in summary.columns}
     label = find_name(roles.label, columns, "label")
     group = None if roles.group is None else find_name(roles.group, columns, "group")
@@ -27,7 +32,10 @@ def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
             raise InputError(f"{quoted(label)} is the label, so it cannot be in `{field}`.", field)
     if both := set(keep).intersection(exclude):
         raise InputError(f"{quoted(min(both))} is in both `keep` and `exclude`.", "keep")
-    _check_label(columns[label], summary.rows)
+    task = roles.wanted_task() or _evident_task(columns[label], summary.rows)
+    _check_label(columns[label], summary.rows, task)
+    if group is not None and columns[group].type == "vector":
+        raise InputError(f"Column {quoted(group)} holds vectors, which name no groups.", "group")
     for field, name in (("group", group), ("time", time)):
         if name is not None and columns[name].distinct < 2:
             raise InputError(
@@ -42,33 +50,44 @@ def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
     if not keep and not columns.keys() - {label, group, time, *exclude}:
         hint = " If the file has more columns, set `delimiter`." if len(columns) == 1 else ""
         raise InputError(f"No column is left to predict {quoted(label)} from.{hint}", "label")
-    return Roles(label=label, group=group, time=time, exclude=exclude, keep=keep)
+    return Roles(label=label, task=task, group=group, time=time, exclude=exclude, keep=keep)
 
 
-def _check_label(column: Column, rows: int) -> None:
+def _evident_task(label: Column, rows: int) -> Task | None:
+    if label.type != "numeric" or label.distinct <= 2:
+        return "classification"
+    barely_repeats = label.distinct > FEW_VALUES and rows - label.missing < 2 * label.distinct
+    if barely_repeats or label.distinct > (_MOST_CODES if label.whole else MANY_VALUES):
+        return "regression"
+    return None
+
+
+def _check_label(column: Column, rows: int, task: Task | None) -> None:
     name, distinct = quoted(column.name), column.distinct
-    if distinct + (column.type == "nominal" and len(column.markers)) < 2:
-        has = "one class only" if distinct else "no values"
-        raise InputError(f"The label {name} has {has}. Two or more classes are needed.", "label")
-    rows_each = (rows - column.missing) / max(distinct, 1)
-    if column.type == "datetime":
-        is_measured = True
-    elif column.type != "numeric":
-        is_measured = False
-    elif distinct <= _SURELY_CLASSES:
-        is_measured = distinct > 5 and rows_each < 2
-    else:
-        is_measured = not column.whole or distinct > _MOST_NUMBERED_CLASSES or rows_each < 5
-    if is_measured:
+    if column.type in ("vector", "datetime"):
+        holds = "lists" if column.type == "vector" else "dates"
         raise InputError(
-            f"The label {name} is a measurement, with {distinct:,} different values, and nstar "
-            "measures classification. Name a column of classes, or cut this one into ranges. "
-            "If its values are classes, read the file with the column nominal in `types`.",
+            f"The label {name} holds {holds}. Name a column with one class or one number in each "
+            "row.",
             "label",
         )
-    if distinct > _SURELY_CLASSES and rows_each < 2:
+    if distinct + (column.type == "nominal" and len(column.markers)) < 2:
+        one = "one value only" if task == "regression" else "one class only"
+        has = one if distinct else "no values"
+        raise InputError(f"The label {name} has {has}. Two or more are needed.", "label")
+    if task == "regression" and column.type != "numeric":
         raise InputError(
-            f"The label {name} has {distinct:,} different values in {rows:,} rows, like an "
-            "identifier or free text. Name a column of classes.",
+            f"The label {name} holds classes, and the job asks for a regression. Leave out `task` "
+            "and use a metric of classes, or read the file with the column numeric in `types`.",
             "label",
+        )
+    if task == "classification" and distinct > max(MANY_VALUES, (rows - column.missing) / 2):
+        cause = (
+            "too many for classes. To predict the numbers, leave out `task` and anything that "
+            "names classes, and use a metric such as mae."
+            if column.type == "numeric"
+            else "like an identifier or free text. Name a column of classes or numbers."
+        )
+        raise InputError(
+            f"The label {name} has {distinct:,} different values in {rows:,} rows, {cause}", "label"
         )

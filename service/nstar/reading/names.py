@@ -3,11 +3,13 @@
 import difflib
 import re
 import unicodedata
+import zlib
 from collections.abc import Collection, Iterable
 
 from nstar.errors import InputError
 from nstar.reading.phrases import listed, quoted
 
+_LONGEST_NAME = 200
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\u200b\u200e\u200f\ufeff]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[%#]")
 
@@ -22,9 +24,17 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def _as_name(heading: str) -> str:
+    """A long heading is cut short, and ends in a checksum that tells it from others."""
+    name = tidy(heading)
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[: _LONGEST_NAME - 11]}...{zlib.crc32(name.encode()):08x}"
+
+
 def unique_names(headings: Iterable[str]) -> list[str]:
     """Numbers the columns that have no heading, and the repeats of a heading."""
-    wanted = [tidy(heading) or f"column_{i}" for i, heading in enumerate(headings, 1)]
+    wanted = [_as_name(heading) or f"column_{i}" for i, heading in enumerate(headings, 1)]
     taken = set(wanted)
     copies: dict[str, int] = {}
     names = []
@@ -43,7 +53,7 @@ def find_name(wanted: str, names: Collection[str], field: str) -> str:
     """The column called `wanted`, in any letter case if that leaves one."""
     if wanted in names:
         return wanted
-    folded = tidy(wanted).casefold()
+    folded = _as_name(wanted).casefold()
     same = [name for name in names if name.casefold() == folded]
     if len(same) == 1:
         return same[0]

@@ -22,6 +22,7 @@ from nstar.schemas.tables import Column, ReadOptions, TableSummary
 
 _PREVIEW_ROWS = 5
 _PREVIEW_CHARACTERS = 200
+_PREVIEW_ROW_CHARACTERS = 100_000
 _LABEL_NAMES = {"class", "label", "target", "y", "outcome"}
 
 
@@ -74,7 +75,8 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
         warnings.append(Notice(code="missing_markers", message=message))
 
     columns = [_describe(name, column, markers.get(name, [])) for name, column in typed.items()]
-    shown = [_preview(typed[column.name], column) for column in columns]
+    characters = min(_PREVIEW_CHARACTERS, _PREVIEW_ROW_CHARACTERS // len(columns) + 1)
+    shown = [_preview(typed[column.name], column, characters) for column in columns]
     return Table(
         pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False),
         TableSummary(
@@ -135,13 +137,13 @@ def _describe(name: str, column: Typed, markers: list[str]) -> Column:
     )
 
 
-def _preview(typed: Typed, column: Column) -> list[Any]:
+def _preview(typed: Typed, column: Column, characters: int) -> list[Any]:
     def show(value: Any) -> Any:
         if pd.isna(value) or value in column.markers:
             return None
         if column.type == "numeric":
             return int(value) if column.whole and abs(value) < 2**53 else value
-        return str(value)[:_PREVIEW_CHARACTERS]
+        return str(value)[:characters]
 
     first = typed.values[:_PREVIEW_ROWS]
     if column.type == "datetime":

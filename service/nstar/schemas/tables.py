@@ -14,7 +14,8 @@ from pydantic import (
 from nstar.schemas.base import Notice, Reply, Request
 from nstar.schemas.points import Point
 
-ColumnType = Literal["numeric", "nominal", "datetime", "text"]
+ColumnType = Literal["numeric", "nominal", "datetime", "text", "vector"]
+Task = Literal["classification", "regression"]
 Builtin = Literal["iris", "wine", "breast-cancer", "digits", "tic-tac-toe", "parity"]
 BUILTIN_LABEL = "class"
 
@@ -60,7 +61,7 @@ class ReadOptions(Request):
     types: Annotated[dict[str, ColumnType] | None, BeforeValidator(_from_json)] = Field(
         default=None,
         description='Types of columns, as JSON: {"zip": "nominal"}. '
-        "A type is numeric, nominal, datetime or text.",
+        "A type is numeric, nominal, datetime, text or vector.",
     )
     missing: Annotated[list[str] | None, BeforeValidator(_from_json)] = Field(
         default=None,
@@ -91,6 +92,7 @@ class Column(Reply):
     markers: list[str] = Field(
         default=[], description="Words such as NA that count as missing here, yet could be values."
     )
+    length: int | None = Field(default=None, description="The numbers in each vector.")
 
 
 class TableSummary(Reply):
@@ -115,7 +117,7 @@ class Roles(Request):
     """The part that columns play. Every column not named here is a feature."""
 
     label: str = Field(description="The column to predict. A built-in dataset's is `class`.")
-    task: Literal["classification", "regression"] | None = Field(
+    task: Task | None = Field(
         default=None,
         description="For a label that could be either. By default the data settles it.",
     )
@@ -131,6 +133,10 @@ class Roles(Request):
         description="Columns to use as features though they look like identifiers, "
         "or are the group or time.",
     )
+
+    def wanted_task(self) -> Task | None:
+        """The task that the request states. A job's other fields may imply one."""
+        return self.task
 
 
 class DatasetRef(Request):

@@ -77,6 +77,16 @@ class Settings(BaseSettings):
             raise ValueError("it must start with postgresql:// or sqlite:///")
         return url
 
+    @field_validator("broker_url")
+    @classmethod
+    def _is_redis(cls, url: str | None) -> str | None:
+        if url is not None and not re.match(r"(rediss?|redis\+socket)://", url):
+            raise ValueError(
+                "it must start with redis:// or rediss://, since Sentinel and other brokers "
+                "are not supported"
+            )
+        return url
+
 
 def load_settings() -> Settings:
     try:

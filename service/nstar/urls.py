@@ -14,6 +14,6 @@ def without_secrets(url: str, *, keep_path: bool = True) -> str:
     return shown + slash + path.partition(";")[0] if keep_path else shown
 
 
-def without_secrets_in(text: str) -> str:
-    """A message from elsewhere, with each address in it cut down to its host."""
-    return re.sub(r'://[^\s"\\]+', lambda url: without_secrets(url[0], keep_path=False), text)
+def without_secrets_in(text: str, *, keep_path: bool = False) -> str:
+    """A message from elsewhere, with each address in it cut down to its host, or its path."""
+    return re.sub(r'://[^\s"\\]+', lambda url: without_secrets(url[0], keep_path=keep_path), text)

@@ -3,17 +3,20 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from nstar.errors import ConflictError, NotFoundError
-from nstar.jobs.queue import MOST_CLAIMS, YOUNG_SECONDS, Queue
+from nstar.jobs.queue import MOST_CLAIMS, Queue
 from nstar.jobs.work import Measured, Planned
 from nstar.measuring.scores import SCORES, Score
 from nstar.schemas.jobs import JobError, JobSpec
+from nstar.schemas.tables import TableSummary
 from nstar.settings import Settings
+from nstar.store.storage import StoredTable
 from nstar.store.store import Store
 from nstar.store.tables import metadata
 
@@ -42,14 +45,29 @@ def settings(request, tmp_path):
 @pytest.fixture
 def store(settings):
     with closing(Store(settings)) as opened:
+        opened.datasets.add("me", replace(stored_table(settings), builtin="iris"))
         yield opened
 
 
-def planned_job(store, chunks, seconds=0):
-    job_id = store.jobs.add("me", SPEC, None, None)
-    review = store.queue.claim(newcomers_only=True)
+@pytest.fixture
+def queue(store):
+    return Queue(store, lease_seconds=10)
+
+
+def stored_table(settings, digit="a"):
+    """The store never reads a table's bytes, so any will do."""
+    path = settings.data_dir / "datasets" / f"{digit * 64}.parquet"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"PAR1")
+    return StoredTable(digit, path.stem, TableSummary(rows=1, columns=[], preview=[], warnings=[]))
+
+
+def planned_job(store, queue, chunks):
+    dataset = store.datasets.builtin("me", "iris")
+    job_id = store.jobs.add("me", SPEC, dataset.id, None)
+    review = queue.claim()
     assert (review.job_id, review.trials) == (job_id, None)
-    store.queue.record(review, Planned(["[]"] * chunks, chunks), seconds)
+    queue.record(review, Planned(["[]"] * chunks, chunks), 0)
     return job_id
 
 
@@ -65,15 +83,15 @@ def test_a_store_from_a_newer_release_is_refused(store):
         store.database.migrate()
 
 
-def test_rival_workers_each_record_a_chunk_once(store, settings):
-    job_id = planned_job(store, 60)
+def test_rival_workers_each_record_a_chunk_once(store, queue, settings):
+    job_id = planned_job(store, queue, 60)
 
     def work(rival):
         with closing(rival):
-            claims = []
-            while (claim := rival.queue.claim()) and claim.trials:
-                assert rival.queue.record(claim, MEASURED, 0)
-                assert not rival.queue.record(claim, MEASURED, 0)
+            claims, queue = [], Queue(rival, 10)
+            while (claim := queue.claim()) and claim.trials:
+                assert queue.record(claim, MEASURED, 0)
+                assert not queue.record(claim, MEASURED, 0)
                 claims.append(claim)
             return len(claims), claim
 
@@ -86,52 +104,45 @@ def test_rival_workers_each_record_a_chunk_once(store, settings):
     assert store.jobs.get("me", job_id).progress.done == 60
 
 
-def test_a_worker_that_lost_its_lease_changes_nothing(store):
-    job_id = planned_job(store, 1)
-    stale = Queue(store.database, store.datasets, lease=-1).claim()
-    fresh = store.queue.claim()
+def test_a_worker_that_lost_its_lease_changes_nothing(store, queue):
+    job_id = planned_job(store, queue, 1)
+    stale = Queue(store, lease_seconds=-1).claim()
+    fresh = queue.claim()
     assert fresh.chunk_seq == stale.chunk_seq
-    assert store.queue.claim() is None
-    assert not store.queue.renew(stale)
-    assert not store.queue.record(stale, MEASURED, 0)
-    store.queue.fail(stale, JobError(detail="too late"))
-    assert store.queue.record(fresh, MEASURED, 0)
+    assert queue.claim() is None
+    assert not queue.renew(stale)
+    assert not queue.record(stale, MEASURED, 0)
+    queue.fail(stale, JobError(detail="too late"))
+    assert queue.record(fresh, MEASURED, 0)
     assert store.jobs.get("me", job_id).partial[0].points[0].err == 0.25
 
 
-def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store):
-    job_id = planned_job(store, 1)
-    forgetful = Queue(store.database, store.datasets, lease=-1)
+def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store, queue):
+    job_id = planned_job(store, queue, 1)
+    forgetful = Queue(store, lease_seconds=-1)
     assert len(list(iter(forgetful.claim, None))) == MOST_CLAIMS
     assert "lost its worker" in store.jobs.get("me", job_id).error.detail
 
 
-def test_a_chunk_handed_back_counts_against_nobody(store):
-    planned_job(store, 1)
+def test_a_chunk_handed_back_counts_against_nobody(store, queue):
+    planned_job(store, queue, 1)
     for _ in range(2 * MOST_CLAIMS):
-        store.queue.release(store.queue.claim())
-    claim = store.queue.claim()
-    store.queue.retry(claim, JobError(detail="Storage is out."), delay=0.3)
+        queue.release(queue.claim())
+    claim = queue.claim()
+    queue.retry(claim, JobError(detail="Storage is out."), delay=0.3)
     time.sleep(0.35)
-    assert store.queue.claim().failures == 1
+    assert queue.claim().failures == 1
 
 
-def test_jobs_share_the_workers_and_newcomers_go_first(store):
-    large = planned_job(store, 50, seconds=YOUNG_SECONDS)
-    assert store.queue.claim(newcomers_only=True) is None
-    small = planned_job(store, 50)
-    assert [store.queue.claim().job_id for _ in range(4)] == [small, large, small, large]
-
-
-def test_a_finished_job_never_changes(store):
-    job_id = planned_job(store, 2)
-    claim = store.queue.claim()
+def test_a_finished_job_never_changes(store, queue):
+    job_id = planned_job(store, queue, 2)
+    claim = queue.claim()
     store.jobs.cancel("me", job_id)
     canceled = store.jobs.get("me", job_id)
-    assert not store.queue.record(claim, MEASURED, 0)
+    assert not queue.record(claim, MEASURED, 0)
     store.jobs.cancel("me", job_id)
     assert store.jobs.get("me", job_id) == canceled
-    assert not store.queue.has_work()
+    assert not queue.waiting(1)
 
 
 def test_one_idempotency_key_from_many_threads(store):

@@ -1,10 +1,16 @@
-"""Prometheus metrics. Requests are this process's; jobs are the whole store's."""
+"""Prometheus metrics. Requests are this process's; jobs are those of the key that asks."""
 
 from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
@@ -39,16 +45,21 @@ class Metrics:
         self._seconds(route).observe(seconds)
 
     def watch(self, database: Database) -> None:
-        self.registry.register(_JobCollector(database))
+        self._database = database
+
+    def text_for(self, owner: str) -> bytes:
+        jobs = _JobCollector(self._database, owner)
+        return generate_latest(self.registry) + generate_latest(jobs)
 
 
 class _JobCollector(Collector):
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, owner: str) -> None:
         self._database = database
+        self._owner = owner
 
     def collect(self) -> Iterator[Metric]:
         try:
-            found = statistics(self._database)
+            found = statistics(self._database, self._owner)
         except SQLAlchemyError:
             return  # the request metrics are still worth having
         yield GaugeMetricFamily("nstar_queue_depth", "Chunks waiting.", found.waiting_chunks)
@@ -56,13 +67,12 @@ class _JobCollector(Collector):
         for status, count in found.unfinished_jobs.items():
             unfinished.add_metric([status], count)
         yield unfinished
-        times = GaugeMetricFamily(
-            "nstar_job_seconds",
-            f"Submission to end, over the last {RECENT_JOBS} jobs.",
-            labels=["status", "quantile"],
+        times = Metric(
+            "nstar_job_seconds", f"Submission to end, over the last {RECENT_JOBS} jobs.", "summary"
         )
         for status in sorted({status for status, _ in found.recent_jobs}):
             seconds = [taken for ended, taken in found.recent_jobs if ended == status]
             for level in (0.5, 0.9, 0.99):
-                times.add_metric([status, str(level)], float(np.quantile(seconds, level)))
+                labels = {"status": status, "quantile": str(level)}
+                times.add_sample(times.name, labels, float(np.quantile(seconds, level)))
         yield times

@@ -1,21 +1,25 @@
 """`nstar serve` and `nstar worker`."""
 
 import gc
+import sys
 
 import structlog
 
-from nstar.errors import InputError, UnavailableError
-from nstar.jobs.children import preload
+from nstar.errors import InputError
+from nstar.jobs.repeating import Repeating
 from nstar.logs import configure_logging
 from nstar.settings import Settings, load_settings
 
 READING = ("nstar.jobs.intake", "nstar.sheets.points")
 MEASURING = (*READING, "nstar.jobs.chunk", "nstar.learners.scikit")
 GRACE_SECONDS = 3  # for open event streams, which would otherwise hold up a shutdown
+TIDY_SECONDS = 60
 
 
 def serve(host: str, port: int) -> int:
+    _refuse_windows("serve")
     from nstar.api.access import is_loopback
+    from nstar.jobs.children import preload
 
     settings = load_settings()
     if not settings.api_keys and not is_loopback(host):
@@ -29,6 +33,9 @@ def serve(host: str, port: int) -> int:
 
 
 def worker(check_only: bool) -> int:
+    _refuse_windows("worker")
+    from nstar.jobs.children import preload
+
     settings = load_settings()
     if settings.broker_url is None:
         raise InputError(
@@ -36,7 +43,7 @@ def worker(check_only: bool) -> int:
             "Without a broker, `nstar serve` runs jobs itself."
         )
     if check_only:
-        return _check_connections(settings)
+        return _check_worker(settings)
     configure_logging()
     preload(*MEASURING)
     from nstar_workers.celery_worker import run_worker
@@ -44,13 +51,19 @@ def worker(check_only: bool) -> int:
     return run_worker(settings)
 
 
-def _check_connections(settings: Settings) -> int:
-    from nstar.jobs.broker import Broker, celery_app
+def _refuse_windows(command: str) -> None:
+    if sys.platform.startswith("win"):
+        raise InputError(f"`nstar {command}` does not run on Windows, so use WSL or Docker.")
+
+
+def _check_worker(settings: Settings) -> int:
+    from nstar.jobs.broker import celery_app, check_broker, check_worker
     from nstar.store.store import Store
 
     Store(settings).close()
-    if not Broker(celery_app(settings)).is_ready():
-        raise UnavailableError("The broker is not answering.")
+    app = celery_app(settings)
+    check_broker(app)
+    check_worker(app)
     return 0
 
 
@@ -58,18 +71,21 @@ def _run_api(settings: Settings, host: str, port: int) -> None:
     import uvicorn
 
     from nstar.api.app import create_app
+    from nstar.jobs.queue import Queue
     from nstar.jobs.service import Backend, Service
     from nstar.store.store import Store
     from nstar_workers.local import LocalPool
 
     store = Store(settings)
+    queue = Queue(store, settings.lease_seconds)
+    Repeating(store.datasets.tidy, TIDY_SECONDS).start()
 
     def backend() -> Backend:
         if settings.broker_url is None:
-            return LocalPool(settings, store.queue)
+            return LocalPool(settings, queue)
         from nstar.jobs.broker import Broker, celery_app
 
-        return Broker(celery_app(settings))
+        return Broker(celery_app(settings), queue)
 
     app = create_app(settings, lambda: Service(settings, store, backend()))
     address = f"[{host}]" if ":" in host else host

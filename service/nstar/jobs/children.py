@@ -52,9 +52,18 @@ class Children:
         self._idle: list[_Child] = []
         self._lock = threading.Lock()
 
-    def call(self, function: str, *args: object, wanted: Callable[[], bool] = lambda: True) -> Any:
-        """Run `module:function` within the limits on time and memory, while `wanted()` holds."""
-        child = self._take()
+    def call(
+        self,
+        function: str,
+        *args: object,
+        wanted: Callable[[], bool] = lambda: True,
+        topic: str | None = None,
+    ) -> Any:
+        """Run `module:function` within the limits on time and memory, while `wanted()` holds.
+
+        A child whose last call had the same `topic` is preferred, for what it still holds."""
+        child = self._take(topic)
+        child.topic = topic
         try:
             succeeded, value = self._await(child, function, args, wanted)
         except BaseException:
@@ -76,8 +85,9 @@ class Children:
     def close(self) -> None:
         self.trim(0)
 
-    def _take(self) -> "_Child":
+    def _take(self, topic: str | None) -> "_Child":
         with self._lock:
+            self._idle.sort(key=lambda child: child.topic == topic)
             while self._idle:
                 child = self._idle.pop()
                 if not child.pipe.poll():  # an idle child has nothing to say unless it has died
@@ -111,6 +121,8 @@ class Children:
 
 
 class _Child:
+    topic: str | None = None
+
     def __init__(self) -> None:
         self.pipe, far_end = _context.Pipe()
         self._process = _context.Process(target=_serve, args=(far_end,), daemon=True)

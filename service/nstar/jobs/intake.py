@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from nstar.datasets.sources.references import load_reference
-from nstar.jobs.work import StoredTable
 from nstar.reading.files import read_table
 from nstar.schemas.tables import DatasetRef, ReadOptions
 from nstar.settings import Settings
-from nstar.store.storage import Storage
+from nstar.store.storage import Storage, StoredTable
 from nstar.urls import without_secrets
 
 

@@ -3,163 +3,254 @@
 A job starts as one review chunk. A review plans more chunks or ends the job, and the last chunk
 to be recorded adds the next review. Only the holder of a chunk's token may record it, so a
 worker that was thought dead and comes back changes nothing.
+
+A claim or a renewal locks one chunk's row. Whatever changes a job locks the job's row first.
 """
 
+import json
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Row,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
-from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned, StoredTable
+from nstar.jobs.sharing import YOUNG_SECONDS, Standing, in_order, turn_seconds
+from nstar.jobs.work import Claim, Fetch, Finished, Lease, Measured, Outcome, Planned
 from nstar.schemas.jobs import UNFINISHED, JobError
-from nstar.store.database import Database
-from nstar.store.datasets import DatasetStore
-from nstar.store.jobs import end_job, scores_of
-from nstar.store.tables import chunks, datasets, jobs
+from nstar.schemas.tables import DatasetRef
+from nstar.store.database import lock
+from nstar.store.jobs import dataset_columns, end_job, forget_signed_urls, scores_of
+from nstar.store.specs import DATASET_FIELDS
+from nstar.store.storage import StoredTable
+from nstar.store.store import Store
+from nstar.store.tables import chunks, datasets, job_documents, jobs
 
 MOST_FAILURES = 5  # with three, a spell of killed processes failed blameless jobs
 MOST_CLAIMS = 12  # a chunk may take its whole worker down, and then no failure is reported
-YOUNG_SECONDS = 3  # a job that has had less work than this goes before the others
+
+# The statements that run for every chunk are built once, which halves their cost.
+_HELD = chunks.c.seq == bindparam("chunk"), chunks.c.token == bindparam("held_by")
+_IS_HELD = select(chunks.c.seq).where(*_HELD)
+_CHANGE_CHUNK = update(chunks).where(*_HELD)
+_JOB = (
+    select(
+        *jobs.c["id", "owner", "status"],
+        *job_documents.c["spec", "signed_urls"],
+        *(
+            select(datasets.c.hash).where(datasets.c.id == jobs.c[f"{field}_id"]).label(field)
+            for field in DATASET_FIELDS
+        ),
+    )
+    .join(job_documents)
+    .where(jobs.c.seq == bindparam("job"))
+)
+
+
+class _LeaseLostError(Exception):
+    """Undoes a write whose chunk has gone to another worker, or whose job has ended."""
 
 
 class Queue:
-    def __init__(self, database: Database, dataset_store: DatasetStore, lease: float) -> None:
-        self._database = database
-        self._datasets = dataset_store
-        self._lease = lease
-        now, own = database.now, chunks.c.job_seq == jobs.c.seq
-        running = select(func.count()).where(own, chunks.c.lease_until >= now).scalar_subquery()
-        old = jobs.c.worked_seconds >= YOUNG_SECONDS
-        self._next_job = (
-            select(jobs.c.seq, jobs.c.id, jobs.c.owner, jobs.c.spec, jobs.c.status, datasets.c.hash)
-            .outerjoin(datasets, datasets.c.id == jobs.c.dataset_id)
-            .where(jobs.c.status.in_(UNFINISHED), exists().where(own, chunks.c.lease_until < now))
-            .order_by(running, old, jobs.c.seq)
+    def __init__(self, store: Store, lease_seconds: float) -> None:
+        self.on_new_chunks: Callable[[], None] = lambda: None
+        self._database = store.database
+        self._datasets = store.datasets
+        now, own = self._database.now, chunks.c.job_seq == jobs.c.seq
+        self._is_waiting = chunks.c.lease_until < now
+        is_running = chunks.c.lease_until >= now, chunks.c.token.is_not(None)
+        self._standings = select(
+            *jobs.c["seq", "owner"],
+            select(func.count()).where(own, *is_running).scalar_subquery(),
+            exists().where(own, self._is_waiting),
+            *jobs.c["worked_seconds", "served_at", "turn_at"],
+        ).where(jobs.c.status.in_(UNFINISHED))
+        first_waiting = (
+            select(chunks.c.seq)
+            .where(chunks.c.job_seq == bindparam("job"), self._is_waiting)
+            .order_by(chunks.c.lease_until, chunks.c.seq)
             .limit(1)
+            .with_for_update(skip_locked=True)
         )
-        self._next_newcomer = self._next_job.where(running == 0, ~old)
+        self._take = (
+            update(chunks)
+            .where(chunks.c.seq == first_waiting.scalar_subquery())
+            .values(lease_until=now + lease_seconds, claims=chunks.c.claims + 1)
+            .returning(chunks)
+        )
+        self._renew = _CHANGE_CHUNK.values(lease_until=now + lease_seconds)
+        worked = jobs.c.worked_seconds + bindparam("seconds")
+        turn = case((jobs.c.turn_seconds > 0, jobs.c.turn_seconds), else_=bindparam("turn"))
+        turn_ended = func.floor(worked / turn) > func.floor(jobs.c.worked_seconds / turn)
+        self._advance = (
+            update(jobs)
+            .where(jobs.c.seq == bindparam("job"))
+            .values(
+                done=jobs.c.done + bindparam("made"),
+                total=jobs.c.total + bindparam("planned"),
+                worked_seconds=worked,
+                served_at=now,
+                turn_seconds=turn,
+                turn_at=case((turn_ended, now), else_=jobs.c.turn_at),
+            )
+            .returning(jobs.c.done, jobs.c.total)
+        )
 
-    def has_work(self, newcomers_only: bool = False) -> bool:
+    def standings(self) -> list[Standing]:
         with self._database.read() as connection:
-            query = self._next_newcomer if newcomers_only else self._next_job
-            return connection.execute(query).first() is not None
+            return [Standing._make(row) for row in connection.execute(self._standings)]
 
-    def claim(self, newcomers_only: bool = False) -> Claim | None:
-        """A chunk of the job that has the fewest running. A newcomer is young and has none."""
-        with self._database.write() as connection:
-            query = self._next_newcomer if newcomers_only else self._next_job
-            while job := connection.execute(query).first():
-                chunk = self._lease_chunk(connection, job.seq)
-                if chunk.claims <= MOST_CLAIMS:
-                    return self._start(connection, job, chunk)
-                lost = JobError(
-                    detail=f"A chunk lost its worker {MOST_CLAIMS} times. "
-                    "Check the workers' logs and memory, then submit the job again."
-                )
-                end_job(connection, self._database.now, job.seq, "failed", error=lost)
-            return None
+    def waiting(self, most: int) -> int:
+        """How many chunks could be claimed now, counted up to `most`."""
+        some = select(chunks.c.seq).where(self._is_waiting).limit(most).subquery()
+        with self._database.read() as connection:
+            return connection.execute(select(func.count()).select_from(some)).scalar_one()
 
-    def renew(self, claim: Claim) -> bool:
-        """False once the job has ended or the chunk has gone to another worker."""
-        with self._database.write() as connection:
-            return _change(connection, claim, lease_until=self._database.now + self._lease)
-
-    def release(self, claim: Claim) -> None:
-        """Hand a chunk back, through no fault of its own. Its job is no longer young."""
-        with self._database.write() as connection:
-            if _change(connection, claim, token=None, lease_until=0, claims=chunks.c.claims - 1):
-                aged = {"worked_seconds": jobs.c.worked_seconds + YOUNG_SECONDS}
-                connection.execute(update(jobs).where(jobs.c.seq == claim.job_seq).values(aged))
-
-    def retry(self, claim: Claim, error: JobError, delay: float) -> None:
-        """Run the chunk again after `delay` seconds, doubled each time, or fail its job."""
-        if claim.failures + 1 >= MOST_FAILURES:
-            detail = f"{error.detail} This happened {MOST_FAILURES} times."
-            return self.fail(claim, JobError(detail=detail, field=error.field))
-        with self._database.write() as connection:
-            again = self._database.now + delay * 2**claim.failures
-            _change(connection, claim, token=None, lease_until=again, failures=claim.failures + 1)
+    def claim(self, spare: bool = False) -> Claim | Fetch | None:
+        """A chunk of the most deserving job, for a core or for a spare slot."""
+        for job in in_order(self.standings(), spare):
+            with self._database.write() as connection:
+                taking = {"job": job.seq, "token": uuid.uuid4().hex}
+                chunk = connection.execute(self._take, taking).first()
+            if chunk is None or (claim := self._open(chunk)) is None:
+                continue
+            if chunk.claims <= MOST_CLAIMS:
+                return claim
+            lost = JobError(
+                detail=f"A chunk lost its worker {MOST_CLAIMS} times. "
+                "Check the workers' logs and memory, then submit the job again."
+            )
+            self.fail(claim, lost)
         return None
 
-    def fail(self, claim: Claim, error: JobError) -> None:
+    def stands(self, lease: Lease) -> bool:
+        """False once the job has ended or the chunk has gone to another worker."""
+        with self._database.read() as connection:
+            return connection.scalar(_IS_HELD, _holder(lease)) is not None
+
+    def renew(self, lease: Lease) -> bool:
         with self._database.write() as connection:
-            if _change(connection, claim, token=None):
-                end_job(connection, self._database.now, claim.job_seq, "failed", error=error)
+            return connection.execute(self._renew, _holder(lease)).rowcount == 1
+
+    def release(self, lease: Lease) -> None:
+        """Hand a chunk back, through no fault of its own. Its job is no longer young."""
+        with suppress(_LeaseLostError), self._database.write() as connection:
+            aged = {"worked_seconds": jobs.c.worked_seconds + YOUNG_SECONDS}
+            _change_job(connection, lease, turn_at=self._database.now, **aged)
+            _let_go(connection, lease, lease_until=0, claims=chunks.c.claims - 1)
+        self.on_new_chunks()
+
+    def retry(self, lease: Lease, error: JobError, delay: float) -> None:
+        """Run the chunk again after `delay` seconds, doubled each time, or fail its job."""
+        if lease.failures + 1 >= MOST_FAILURES:
+            detail = f"{error.detail} This happened {MOST_FAILURES} times."
+            return self.fail(lease, JobError(detail=detail, field=error.field))
+        with suppress(_LeaseLostError), self._database.write() as connection:
+            again = self._database.now + delay * 2**lease.failures
+            _let_go(connection, lease, lease_until=again, failures=lease.failures + 1)
+        return None
+
+    def fail(self, lease: Lease, error: JobError) -> None:
+        with suppress(_LeaseLostError), self._database.write() as connection:
+            _change_job(connection, lease)
+            _let_go(connection, lease)
+            end_job(connection, self._database.now, lease.job_seq, "failed", error=error)
 
     def record(self, claim: Claim, outcome: Outcome, seconds: float) -> bool:
         """False, and nothing changes, if the claim no longer stands."""
-        with self._database.write() as connection:
-            scores = outcome.scores if isinstance(outcome, Measured) else None
-            stands = _change(connection, claim, token=None, lease_until=None, scores=scores)
-            if stands:
-                self._advance(connection, claim, outcome, seconds)
-        if not stands and isinstance(outcome, StoredTable):
-            self._datasets.discard(outcome)
-        return stands
+        progress = {
+            "job": claim.job_seq,
+            "made": outcome.fits if isinstance(outcome, Measured) else 0,
+            "planned": outcome.fits if isinstance(outcome, Planned) else 0,
+            "seconds": seconds,
+            "turn": turn_seconds(seconds),  # kept from the first review
+        }
+        following: list[str | None] = []
+        try:
+            with self._database.write() as connection:
+                job = connection.execute(self._advance, progress).first()
+                if isinstance(outcome, Measured):
+                    _let_go(connection, claim, lease_until=None, scores=outcome.scores)
+                elif not connection.execute(delete(chunks).where(*_HELD), _holder(claim)).rowcount:
+                    raise _LeaseLostError
+                if isinstance(outcome, Finished):
+                    now = self._database.now
+                    end_job(connection, now, claim.job_seq, "succeeded", outcome.result)
+                elif isinstance(outcome, Planned):
+                    following = [*outcome.chunks]
+                elif job and job.done == job.total:
+                    following = [None]
+                if following:
+                    rows = [{"job_seq": claim.job_seq, "trials": trials} for trials in following]
+                    connection.execute(insert(chunks), rows)
+        except _LeaseLostError:
+            return False
+        if following:
+            self.on_new_chunks()
+        return True
 
-    def _advance(
-        self, connection: Connection, claim: Claim, outcome: Outcome, seconds: float
-    ) -> None:
-        changes: dict[str, Any] = {"worked_seconds": jobs.c.worked_seconds + seconds}
-        if claim.trials is None:
-            connection.execute(delete(chunks).where(chunks.c.seq == claim.chunk_seq))
-        match outcome:
-            case Finished(result):
-                end_job(connection, self._database.now, claim.job_seq, "succeeded", result)
-                return
-            case StoredTable():
-                dataset = self._datasets.add_within(connection, claim.owner, outcome)
-                changes |= {"dataset_id": dataset.id, "dataset_name": dataset.name}
-            case Planned(planned, fits):
-                rows = [{"job_seq": claim.job_seq, "trials": trials} for trials in planned]
-                connection.execute(insert(chunks), rows)
-                changes["total"] = jobs.c.total + fits
-            case Measured(_, fits):
-                changes["done"] = jobs.c.done + fits
-        job = connection.execute(
-            update(jobs)
-            .where(jobs.c.seq == claim.job_seq)
-            .values(changes)
-            .returning(jobs.c.done, jobs.c.total)
-        ).one()
-        if job.done == job.total:
-            connection.execute(insert(chunks), {"job_seq": claim.job_seq})
+    def attach(self, fetch: Fetch, table: StoredTable) -> None:
+        """Give the job's owner what was fetched, and free the chunk for the job's next step."""
+        dataset = self._datasets.add(fetch.owner, table)
+        try:
+            with self._database.write() as connection:
+                lock(connection, fetch.owner)
+                tie = dataset_columns(connection, fetch.owner, fetch.field, dataset.id)
+                _change_job(connection, fetch, **tie)
+                _let_go(connection, fetch, lease_until=0, claims=0, failures=0)
+                if fetch.is_last:
+                    forget_signed_urls(connection, fetch.job_seq)
+        except _LeaseLostError:
+            self._datasets.delete(fetch.owner, dataset.id)
+        self.on_new_chunks()
 
-    def _lease_chunk(self, connection: Connection, job_seq: int) -> Row[Any]:
-        now = self._database.now
-        first_free = (
-            select(chunks.c.seq)
-            .where(chunks.c.job_seq == job_seq, chunks.c.lease_until < now)
-            .order_by(chunks.c.lease_until, chunks.c.seq)
-            .limit(1)
-        )
-        return connection.execute(
-            update(chunks)
-            .where(chunks.c.seq == first_free.scalar_subquery())
-            .values(
-                token=uuid.uuid4().hex, lease_until=now + self._lease, claims=chunks.c.claims + 1
-            )
-            .returning(chunks)
-        ).one()
-
-    def _start(self, connection: Connection, job: Row[*tuple[Any, ...]], chunk: Row[Any]) -> Claim:
+    def _open(self, chunk: Row[Any]) -> Claim | Fetch | None:
+        """None if the job has just been deleted."""
+        with self._database.read() as connection:
+            job = connection.execute(_JOB, {"job": chunk.job_seq}).first()
+            scores = scores_of(connection, chunk.job_seq) if chunk.trials is None else None
+        if job is None:
+            return None
         if job.status == "queued":
-            started = {"status": "running", "started_at": self._database.now}
-            connection.execute(update(jobs).where(jobs.c.seq == job.seq).values(started))
-        return Claim(
-            chunk_seq=chunk.seq,
-            token=chunk.token,
-            failures=chunk.failures,
-            job_seq=job.seq,
-            job_id=job.id,
-            owner=job.owner,
-            spec=job.spec,
-            dataset_hash=job.hash,
-            trials=chunk.trials,
-            scores=scores_of(connection, job.seq) if chunk.trials is None else None,
-        )
+            queued = update(jobs).filter_by(seq=chunk.job_seq, status="queued")
+            with self._database.write() as connection:
+                connection.execute(queued.values(status="running", started_at=self._database.now))
+        lease = chunk.seq, chunk.token, chunk.failures, chunk.job_seq, job.id, job.owner
+        if chunk.trials is None and (remote := _to_fetch(job)):
+            return Fetch(*lease, *remote[0], is_last=len(remote) == 1)
+        return Claim(*lease, job.spec, job.dataset, job.test_dataset, chunk.trials, scores)
 
 
-def _change(connection: Connection, claim: Claim, **values: object) -> bool:
-    held = update(chunks).where(chunks.c.seq == claim.chunk_seq, chunks.c.token == claim.token)
-    return connection.execute(held.values(values)).rowcount == 1
+def _to_fetch(job: Row[Any]) -> list[tuple[str, DatasetRef]]:
+    spec, signed = json.loads(job.spec), json.loads(job.signed_urls or "{}")
+    return [
+        (field, DatasetRef(**spec[field] | {"url": signed.get(field, spec[field]["url"])}))
+        for field in DATASET_FIELDS
+        if spec.get(field) and getattr(job, field) is None
+    ]
+
+
+def _holder(lease: Lease) -> dict[str, object]:
+    return {"chunk": lease.chunk_seq, "held_by": lease.token}
+
+
+def _change_job(connection: Connection, lease: Lease, **values: object) -> None:
+    """With no values, this only locks its row."""
+    connection.execute(update(jobs).filter_by(seq=lease.job_seq).values(id=jobs.c.id, **values))
+
+
+def _let_go(connection: Connection, lease: Lease, **values: object) -> None:
+    changed = connection.execute(_CHANGE_CHUNK.values(token=None, **values), _holder(lease))
+    if not changed.rowcount:
+        raise _LeaseLostError

@@ -1,8 +1,4 @@
-"""Runs chunks for a worker, be it a Celery process or the API's own pool.
-
-A message only says "there is work": the store decides which chunk runs next. So a message that
-is lost costs at most one sweep's delay, and one delivered twice costs nothing.
-"""
+"""Runs chunks for a worker, be it a Celery process or the API's own pool."""
 
 import threading
 import time
@@ -16,14 +12,18 @@ from nstar.errors import NstarError, UnavailableError
 from nstar.jobs.children import AbandonedError, ChildDiedError, Children
 from nstar.jobs.queue import Queue
 from nstar.jobs.repeating import Repeating
-from nstar.jobs.work import Claim, Planned
+from nstar.jobs.sharing import must_give_way
+from nstar.jobs.work import Claim, Fetch, Lease
 from nstar.schemas.jobs import JobError
 from nstar.settings import Settings
+from nstar.store.specs import public_detail
 
+RUN_CHUNK = "nstar.jobs.chunk:run_chunk"
 SPARE_SLOTS = 2  # beyond the cores, so that a new job never waits for a long fit
-SPARE_SECONDS = 1  # after this long, a chunk in a spare slot gives way to a newer job
-RENEW_SECONDS = 0.5  # also how soon a cancellation is noticed
-SWEEP_SECONDS = 0.5
+SPARE_SECONDS = 1  # after this long, a chunk in a spare slot may have to give way
+WATCH_SECONDS = 0.25  # between looks at the store, while waiting for a core or running a long chunk
+QUIET_SECONDS = 0.75  # most chunks end within this, and need no look
+TRIM_SECONDS = 1
 # Before the first retry: after a child's death, and when storage or a server does not answer.
 DEATH_SECONDS, OUTAGE_SECONDS = 1, 2
 
@@ -31,90 +31,85 @@ log = structlog.get_logger()
 
 
 def slots(settings: Settings) -> int:
-    """How many calls of `Runner.work` a worker must be able to have in progress."""
+    """How many calls of `Runner.run_chunk` a worker must be able to have in progress."""
     return settings.cores + SPARE_SLOTS
 
 
 class Runner:
-    def __init__(self, settings: Settings, queue: Queue, wake: Callable[[], None]) -> None:
-        """`wake` arranges a call of `work` on some worker, and returns at once."""
+    def __init__(self, settings: Settings, queue: Queue) -> None:
         self._settings = settings
         self._queue = queue
-        self._wake = wake
         self._children = Children(settings)
         self._cores = threading.Semaphore(settings.cores)
-        self._working = 0
-        self._counting = threading.Lock()
+        self._running: set[str] = set()  # tokens
         self._stopping = threading.Event()
-        self._sweep = Repeating(self._look_around, SWEEP_SECONDS)
+        self._trimming = Repeating(self._trim_when_idle, TRIM_SECONDS)
 
     def start(self) -> None:
-        self._sweep.start()
+        self._trimming.start()
         threading.Thread(target=self._warm_up, daemon=True).start()
 
     def stop(self) -> None:
-        """Calls of `work` hand their chunks back and return."""
+        """Calls of `run_chunk` hand their chunks back and return."""
         self._stopping.set()
-        self._sweep.stop()
+        self._trimming.stop()
         self._children.close()
 
-    def work(self) -> None:
-        """Run chunks until there is none that this slot may take."""
-        with self._counting:
-            self._working += 1
+    def run_chunk(self) -> bool:
+        """Run whichever chunk is next, once there is a slot for it. False if none is waiting."""
+        patience = 0.0
         try:
-            first = True
-            while not self._stopping.is_set() and self._run_next(first):
-                first = False
-        except SQLAlchemyError as error:
+            while not self._stopping.is_set():
+                if self._cores.acquire(timeout=patience):
+                    try:
+                        return self._claim_and_run(spare=False)
+                    finally:
+                        self._cores.release()
+                if self._claim_and_run(spare=True):
+                    return True
+                if patience and not self._queue.waiting(1):
+                    break
+                patience = WATCH_SECONDS
+        except SQLAlchemyError as error:  # a lease that was held runs out, and its chunk runs again
             log.warning("store unavailable", error=type(error).__name__)
-        finally:
-            with self._counting:
-                self._working -= 1
+        return False
 
-    def _run_next(self, first: bool) -> bool:
-        has_core = self._cores.acquire(blocking=False)
-        try:
-            claim = self._queue.claim(newcomers_only=not has_core)
-            if claim is None:
-                return False
-            if first and claim.trials is not None:  # there are likely more: pass the word on
-                self._wake()
-                self._wake()
-            with structlog.contextvars.bound_contextvars(job_id=claim.job_id):
-                self._run(claim, self._lease_keeper(claim, has_core))
-            return True
-        finally:
-            if has_core:
-                self._cores.release()
+    def _claim_and_run(self, spare: bool) -> bool:
+        claim = self._queue.claim(spare)
+        if claim is None:
+            return False
+        self._running.add(claim.token)
+        with structlog.contextvars.bound_contextvars(job_id=claim.job_id):
+            try:
+                self._run(claim, self._lease_keeper(claim, spare))
+            except SQLAlchemyError:
+                raise
+            except AbandonedError:
+                self._queue.release(claim)
+            except Exception as error:
+                self._report(claim, error)
+            finally:
+                self._running.remove(claim.token)
+        return True
 
-    def _run(self, claim: Claim, wanted: Callable[[], bool]) -> None:
+    def _run(self, claim: Claim | Fetch, wanted: Callable[[], bool]) -> None:
+        if isinstance(claim, Fetch):
+            fetching = "nstar.jobs.intake:store_reference", self._settings, claim.reference
+            self._queue.attach(claim, self._children.call(*fetching, wanted=wanted))
+            return
         started = time.monotonic()
-        try:
-            outcome = self._children.call(
-                "nstar.jobs.chunk:run_chunk",
-                self._settings,
-                claim,
-                wanted=wanted,
-            )
-            if self._queue.record(claim, outcome, time.monotonic() - started):
-                if claim.trials is None:
-                    log.info("job reviewed", outcome=type(outcome).__name__.lower())
-                if isinstance(outcome, Planned):
-                    self._wake()
-        except SQLAlchemyError:
-            raise  # the lease runs out, and the chunk runs again
-        except AbandonedError:
-            self._queue.release(claim)
-        except Exception as error:
-            self._report(claim, error)
+        outcome = self._children.call(
+            RUN_CHUNK, self._settings, claim, wanted=wanted, topic=claim.job_id
+        )
+        if self._queue.record(claim, outcome, time.monotonic() - started) and claim.trials is None:
+            log.info("job reviewed", outcome=type(outcome).__name__.lower())
 
-    def _report(self, claim: Claim, error: Exception) -> None:
+    def _report(self, claim: Lease, error: Exception) -> None:
         if self._stopping.is_set():  # the signal may have reached the child too
             self._queue.release(claim)
             return
         expected = isinstance(error, NstarError | ChildDiedError | OSError)
-        log.warning("chunk failed", error=str(error), exc_info=not expected)
+        log.warning("chunk failed", error=public_detail(str(error)), exc_info=not expected)
         match error:
             case ChildDiedError():
                 self._queue.retry(claim, JobError(detail=str(error)), DEATH_SECONDS)
@@ -123,33 +118,38 @@ class Runner:
             case OSError():
                 detail = f"The dataset storage failed: {error.strerror}."
                 self._queue.retry(claim, JobError(detail=detail), OUTAGE_SECONDS)
-            case NstarError():
-                self._queue.fail(claim, JobError(detail=error.detail, field=error.field))
+            case NstarError(detail=detail, field=field):
+                if isinstance(claim, Fetch) and field and field.startswith("dataset"):
+                    field = claim.field + field.removeprefix("dataset")
+                self._queue.fail(claim, JobError(detail=detail, field=field))
             case _:
                 self._queue.fail(claim, JobError(detail=f"The work failed with {error}"))
 
-    def _lease_keeper(self, claim: Claim, has_core: bool) -> Callable[[], bool]:
+    def _lease_keeper(self, lease: Lease, spare: bool) -> Callable[[], bool]:
         started = renewed = time.monotonic()
+        next_look = started + QUIET_SECONDS
 
         def wanted() -> bool:
-            nonlocal renewed
-            if time.monotonic() - renewed >= RENEW_SECONDS:
-                renewed = time.monotonic()
-                may_yield = not has_core and renewed - started >= SPARE_SECONDS
+            nonlocal renewed, next_look
+            if (now := time.monotonic()) >= next_look:
+                next_look = now + WATCH_SECONDS
                 with suppress(SQLAlchemyError):  # keep working: the store may be back in time
-                    if not self._queue.renew(claim) or (may_yield and self._newcomer_waits()):
+                    if now - renewed >= self._settings.lease_seconds / 5:
+                        self._queue.renew(lease)
+                        renewed = now
+                    may_yield = spare and now - started >= SPARE_SECONDS
+                    if not self._queue.stands(lease) or (may_yield and self._is_in_the_way(lease)):
                         return False
             return not self._stopping.is_set()
 
         return wanted
 
-    def _newcomer_waits(self) -> bool:
-        return self._working == slots(self._settings) and self._queue.has_work(newcomers_only=True)
+    def _is_in_the_way(self, lease: Lease) -> bool:
+        is_full = len(self._running) == slots(self._settings)
+        return is_full and must_give_way(self._queue.standings(), lease.owner)
 
-    def _look_around(self) -> None:
-        if self._working < slots(self._settings) and self._queue.has_work():
-            self._wake()
-        elif self._working == 0:
+    def _trim_when_idle(self) -> None:
+        if not self._running:
             self._children.trim()
 
     def _warm_up(self) -> None:

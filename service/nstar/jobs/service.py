@@ -29,7 +29,7 @@ class Backend(Protocol):
     """Whatever runs the chunks: Celery workers behind a broker, or the local pool."""
 
     def wake(self) -> None: ...
-    def is_ready(self) -> bool: ...
+    def check(self) -> None: ...
     def close(self) -> None: ...
 
 
@@ -65,12 +65,13 @@ class Service:
         if spec.webhook_url is not None:
             check_webhook(spec.webhook_url, self.settings)
         dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")
-        if spec.test_dataset is not None:
-            self._dataset_at_hand(owner, spec.test_dataset, "test_dataset")
+        test = spec.test_dataset and self._dataset_at_hand(owner, spec.test_dataset, "test_dataset")
         not_trees = (each.name for each in spec.learners if each.name not in SINGLE_TREES)
         check_terms(spec, _labelled_rows(dataset, spec) if dataset else None, not_trees)
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
-        job_id = self.store.jobs.add(owner, spec, dataset.id if dataset else None, idempotency_key)
+        job_id = self.store.jobs.add(
+            owner, spec, dataset.id if dataset else None, idempotency_key, test.id if test else None
+        )
         self.backend.wake()
         return job_id
 

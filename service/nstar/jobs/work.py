@@ -2,22 +2,12 @@
 
 from dataclasses import dataclass
 
-from nstar.schemas.tables import TableSummary
+from nstar.schemas.tables import DatasetRef
 
 
 @dataclass(frozen=True)
-class StoredTable:
-    """A table whose bytes are in storage."""
-
-    name: str
-    hash: str
-    summary: TableSummary
-    builtin: str | None = None
-
-
-@dataclass(frozen=True)
-class Claim:
-    """The right to run one chunk and record its outcome, for as long as the lease is renewed."""
+class Lease:
+    """The right to run one chunk and record its outcome, for as long as it is renewed."""
 
     chunk_seq: int
     token: str
@@ -25,8 +15,24 @@ class Claim:
     job_seq: int
     job_id: str
     owner: str
-    spec: str
-    dataset_hash: str | None  # None until the job's reference has been fetched
+
+
+@dataclass(frozen=True)
+class Fetch(Lease):
+    """A job's first chunks bring its remote datasets into storage."""
+
+    field: str  # of the spec
+    reference: DatasetRef
+    is_last: bool
+
+
+@dataclass(frozen=True)
+class Claim(Lease):
+    """Trials to run, or a review of the scores so far."""
+
+    spec: str  # without its secrets
+    dataset_hash: str
+    test_dataset_hash: str | None
     trials: str | None  # None for a review
     scores: str | None  # the job's scores so far, for a review
 
@@ -48,4 +54,4 @@ class Finished:
     result: str
 
 
-Outcome = StoredTable | Planned | Measured | Finished
+Outcome = Planned | Measured | Finished

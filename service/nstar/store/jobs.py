@@ -2,19 +2,20 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, select, update
 
 from nstar.errors import InputError, NotFoundError, QuotaError
-from nstar.measuring.scores import SCORES, curves_from
+from nstar.measuring.partial import partial_curves
 from nstar.schemas.jobs import UNFINISHED, Job, JobError, JobSpec, JobSummary, Page, Status
-from nstar.store.database import Database
+from nstar.store import specs
+from nstar.store.database import Database, lock, scrub_after
 from nstar.store.datasets import owned_dataset
-from nstar.store.tables import chunks, job_tags, jobs
+from nstar.store.tables import chunks, job_documents, job_tags, jobs
 
-_SUMMARY = [column for column in jobs.c if column is not jobs.c.result]
+_WHOLE = [*(c for c in jobs.c if c.name != "spec"), job_documents.c.spec, job_documents.c.result]
 
 
 class JobStore:
@@ -22,25 +23,44 @@ class JobStore:
         self._database = database
         self._max_queued = max_queued
 
-    def add(self, owner: str, spec: JobSpec, dataset_id: str | None, key: str | None) -> str:
-        """Record a job with its first chunk, or find the job that `key` already made."""
+    def add(
+        self,
+        owner: str,
+        spec: JobSpec,
+        dataset_id: str | None,
+        key: str | None,
+        test_dataset_id: str | None = None,
+    ) -> str:
+        """Record a job with its first chunk, or find the job that `key` already made.
+
+        A dataset that the spec names and that has no id yet is fetched by a worker."""
+        job_id, given = uuid.uuid4().hex, spec.model_dump(mode="json")
+        values = {
+            "id": job_id,
+            "owner": owner,
+            "status": "queued",
+            "spec": json.dumps(specs.brief(given)),
+            "idempotency_key": key,
+            "secrets_hash": key and specs.secrets_hash(given, job_id),
+            "webhook_url": spec.webhook_url,
+            "created_at": self._database.now,
+            "turn_at": self._database.now,
+        }
+        signed = specs.signed_urls(given)
+        documents = {
+            "spec": json.dumps(specs.public(given)),
+            "signed_urls": json.dumps(signed) if signed else None,
+        }
         with self._database.write() as connection:
+            lock(connection, owner)
             if key is not None and (earlier := _replayed(connection, owner, spec, key)):
                 return earlier
             self._check_quota(connection, owner)
-            job_id = uuid.uuid4().hex
-            values = {
-                "id": job_id,
-                "owner": owner,
-                "status": "queued",
-                "spec": spec.model_dump_json(),
-                "dataset_id": dataset_id,
-                "dataset_name": dataset_id and owned_dataset(connection, owner, dataset_id).name,
-                "idempotency_key": key,
-                "webhook_url": spec.webhook_url,
-                "created_at": self._database.now,
-            }
+            for field, held in (("dataset", dataset_id), ("test_dataset", test_dataset_id)):
+                if held is not None:
+                    values |= dataset_columns(connection, owner, field, held)
             seq = connection.scalar(insert(jobs).values(values).returning(jobs.c.seq))
+            connection.execute(insert(job_documents), documents | {"job_seq": seq})
             if spec.tags:
                 tags = [{"job_seq": seq, "owner": owner, "tag": tag} for tag in set(spec.tags)]
                 connection.execute(insert(job_tags), tags)
@@ -52,12 +72,10 @@ class JobStore:
             return _replayed(connection, owner, spec, key)
 
     def get(self, owner: str, job_id: str) -> Job:
-        partial = None
         with self._database.read() as connection:
-            row = _owned_job(connection, owner, job_id, list(jobs.c))
-            if row.status == "running":
-                labels = JobSpec.model_validate_json(row.spec).learner_labels()
-                partial = curves_from(SCORES.validate_json(scores_of(connection, row.seq)), labels)
+            row = _owned_job(connection, owner, job_id, _WHOLE)
+            scores = scores_of(connection, row.seq) if row.status == "running" else None
+        partial = scores and partial_curves(row.spec, scores)
         result = row.result and json.loads(row.result)
         return Job.model_validate(_fields(row) | {"partial": partial, "result": result})
 
@@ -67,10 +85,16 @@ class JobStore:
             row = _owned_job(connection, owner, job_id, [jobs.c.status, jobs.c.done])
         return row.status, row.done
 
+    def states(self, job_ids: Collection[str]) -> dict[str, tuple[Status, int]]:
+        """The same for many jobs of any owner. One that has been deleted is left out."""
+        query = select(jobs.c.id, jobs.c.status, jobs.c.done).where(jobs.c.id.in_(job_ids))
+        with self._database.read() as connection:
+            return {row.id: (row.status, row.done) for row in connection.execute(query)}
+
     def list(
         self, owner: str, status: Status | None, tag: str | None, cursor: int | None, limit: int
     ) -> Page[JobSummary]:
-        query, seq = select(*_SUMMARY).where(jobs.c.owner == owner), jobs.c.seq
+        query, seq = select(jobs).where(jobs.c.owner == owner), jobs.c.seq
         if status is not None:
             query = query.where(jobs.c.status == status)
         if tag is not None:
@@ -81,14 +105,15 @@ class JobStore:
         return Page[JobSummary](items=items, next_cursor=after)
 
     def cancel(self, owner: str, job_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.deleting(), self._database.write() as connection:
             row = _owned_job(connection, owner, job_id, [jobs.c.seq])
             end_job(connection, self._database.now, row.seq, "canceled")
 
     def delete(self, owner: str, job_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.deleting(), self._database.write() as connection:
             row = _owned_job(connection, owner, job_id, [jobs.c.seq])
             connection.execute(delete(jobs).where(jobs.c.seq == row.seq))
+            scrub_after(connection)
 
     def _check_quota(self, connection: Connection, owner: str) -> None:
         waiting = select(func.count()).where(jobs.c.status.in_(UNFINISHED), jobs.c.owner == owner)
@@ -97,6 +122,14 @@ class JobStore:
                 f"You have {self._max_queued} unfinished jobs, which is the limit "
                 "(NSTAR_MAX_QUEUED_JOBS). Wait for one to end, or cancel one."
             )
+
+
+def dataset_columns(
+    connection: Connection, owner: str, field: str, dataset_id: str
+) -> dict[str, str]:
+    """What ties a job to a dataset. Lock the owner first, so that it is not deleted meanwhile."""
+    name = owned_dataset(connection, owner, dataset_id).name
+    return {f"{field}_id": dataset_id} | ({"dataset_name": name} if field == "dataset" else {})
 
 
 def end_job(
@@ -108,18 +141,28 @@ def end_job(
     error: JobError | None = None,
 ) -> None:
     """Its chunks go too, which tells whoever is running one to stop."""
-    connection.execute(
+    if error is not None:
+        error = error.model_copy(update={"detail": specs.public_detail(error.detail)})
+    ended = connection.execute(
         update(jobs)
         .where(jobs.c.seq == seq, jobs.c.finished_at.is_(None))
         .values(
             status=status,
-            result=result,
             error=error and error.model_dump_json(),
             finished_at=now,
             webhook_due=case((jobs.c.webhook_url.is_not(None), now)),
         )
     )
-    connection.execute(delete(chunks).where(chunks.c.job_seq == seq))
+    if ended.rowcount:
+        connection.execute(update(job_documents).filter_by(job_seq=seq).values(result=result))
+        connection.execute(delete(chunks).where(chunks.c.job_seq == seq))
+        forget_signed_urls(connection, seq)
+
+
+def forget_signed_urls(connection: Connection, seq: int) -> None:
+    kept = job_documents.c.job_seq == seq, job_documents.c.signed_urls.is_not(None)
+    if connection.execute(update(job_documents).where(*kept).values(signed_urls=None)).rowcount:
+        scrub_after(connection)
 
 
 def scores_of(connection: Connection, job_seq: int) -> str:
@@ -135,7 +178,8 @@ def _owned_job(
 ) -> Row[Any]:
     row = None
     if job_id.isascii() and job_id.isalnum():
-        query = select(*columns).where(jobs.c.id == job_id, jobs.c.owner == owner)
+        query = select(*columns).select_from(jobs.join(job_documents))
+        query = query.where(jobs.c.id == job_id, jobs.c.owner == owner)
         row = connection.execute(query).first()
     if row is None:
         raise NotFoundError(f"There is no job {job_id!r:.80}. GET /v1/jobs lists yours.")
@@ -143,17 +187,22 @@ def _owned_job(
 
 
 def _replayed(connection: Connection, owner: str, spec: JobSpec, key: str) -> str | None:
-    query = select(jobs.c.id, jobs.c.spec).where(
-        jobs.c.owner == owner, jobs.c.idempotency_key == key
-    )
-    row = connection.execute(query).first()
-    if row is not None and JobSpec.model_validate_json(row.spec).model_dump() != spec.model_dump():
+    row = connection.execute(
+        select(jobs.c.id, jobs.c.secrets_hash, job_documents.c.spec)
+        .join(job_documents)
+        .where(jobs.c.owner == owner, jobs.c.idempotency_key == key)
+    ).first()
+    if row is None:
+        return None
+    given = spec.model_dump(mode="json")
+    earlier = JobSpec.model_validate_json(row.spec).model_dump(mode="json")
+    if (earlier, row.secrets_hash) != (specs.public(given), specs.secrets_hash(given, row.id)):
         raise InputError(
             f"This Idempotency-Key already made job {row.id} from a different request. "
             "Use a new key for a new job.",
             "Idempotency-Key",
         )
-    return None if row is None else str(row.id)
+    return str(row.id)
 
 
 def _fields(row: Row[Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Figures about the store for monitoring. None grows slower with the number of finished jobs."""
+"""Figures about one owner's jobs, for monitoring. None slows as finished jobs pile up."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,14 @@ class Statistics:
     recent_jobs: list[tuple[str, float]]  # status, and seconds from submission to the end
 
 
-def statistics(database: Database) -> Statistics:
-    unfinished = select(jobs.c.status, func.count()).where(jobs.c.status.in_(UNFINISHED))
-    waiting = select(func.count()).where(chunks.c.lease_until < database.now)
+def statistics(database: Database, owner: str) -> Statistics:
+    own = jobs.c.owner == owner
+    unfinished = select(jobs.c.status, func.count()).where(own, jobs.c.status.in_(UNFINISHED))
+    waiting = unfinished.with_only_columns(func.count()).join_from(jobs, chunks)
+    waiting = waiting.where(chunks.c.lease_until < database.now)
     recent = (
         select(jobs.c.status, jobs.c.finished_at - jobs.c.created_at)
-        .where(jobs.c.finished_at.is_not(None))
+        .where(own, jobs.c.finished_at.is_not(None))
         .order_by(jobs.c.finished_at.desc())
         .limit(RECENT_JOBS)
     )

@@ -6,9 +6,11 @@ process uses this module to delete, so pandas and Arrow load only for `put` and 
 
 import os
 import re
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,20 +18,46 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from nstar.errors import InputError, NotFoundError, UnavailableError
+from nstar.schemas.tables import TableSummary
 from nstar.settings import Settings
 
 if TYPE_CHECKING:
     from nstar.reading.table import Table
 
+REPLY_SECONDS = 8
+_S3_OPTIONS = {
+    "connect_timeout": REPLY_SECONDS,
+    "read_timeout": REPLY_SECONDS,
+    "retries": {"total_max_attempts": 1},  # s3fs has retries of its own
+}
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """A table whose bytes are in storage."""
+
+    name: str
+    hash: str
+    summary: TableSummary
+    builtin: str | None = None
+
 
 class Storage:
+    """`put` and `get` take as long as a table needs while the server keeps answering, so they
+    are called in a child process, under its time limit."""
+
     def __init__(self, settings: Settings) -> None:
         url = settings.storage_url or str(settings.data_dir / "datasets")
+        options = {"config_kwargs": _S3_OPTIONS} if url.startswith("s3://") else {}
         try:
-            self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+            self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **options)
         except (ImportError, ValueError) as error:
             raise InputError(f"NSTAR_STORAGE_URL cannot be used: {error}") from error
+        if options:
+            self._files.retries = 2
         self._is_local = isinstance(self._files, LocalFileSystem)
+        self._deadline = {"timeout": REPLY_SECONDS} if self._files.async_impl else {}
+        self._longest_put = settings.max_chunk_seconds
 
     def put(self, table: "Table") -> str:
         """Stores the table whole or not at all, and returns its hash."""
@@ -56,15 +84,28 @@ class Storage:
 
     def exists(self, digest: str) -> bool:
         with self._reaching(digest) as path:
-            return bool(self._files.exists(path))
+            return bool(self._files.exists(path, **self._deadline))
 
     def delete(self, digest: str) -> None:
         """Safe to repeat. Also removes what a killed `put` left of this table."""
         with suppress(FileNotFoundError), self._reaching(digest) as path:
-            self._files.rm_file(path)
+            self._files.rm_file(path, **self._deadline)
         if self._is_local:
             for leftover in Path(self._root).glob(f"{digest}.*.part"):
                 leftover.unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        """In a folder, close every table to other users, and remove what killed `put`s left."""
+        if not self._is_local:
+            return
+        for path in Path(self._root).glob("[0-9a-f]" * 64 + ".*"):
+            with suppress(FileNotFoundError):
+                make_private(path)
+                if (
+                    path.suffix == ".part"
+                    and path.stat().st_mtime < time.time() - self._longest_put
+                ):
+                    path.unlink()
 
     @contextmanager
     def _reaching(self, digest: str) -> Iterator[str]:
@@ -72,6 +113,10 @@ class Storage:
         path = self._path(digest)
         try:
             yield path
+        except TimeoutError:
+            raise UnavailableError(
+                f"The dataset storage was silent for {REPLY_SECONDS} seconds."
+            ) from None
         except (OSError, MemoryError):
             raise
         except Exception as error:
@@ -83,10 +128,18 @@ class Storage:
         return f"{self._root.rstrip('/')}/{digest}.parquet"
 
 
+def make_private(path: Path) -> None:
+    """Close a file to other users, if it exists and is this user's to change."""
+    with suppress(FileNotFoundError, PermissionError):
+        if path.stat().st_mode & 0o077:
+            path.chmod(0o600)
+
+
 def _replace(path: Path, data: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     part = path.with_suffix(f".{uuid.uuid4().hex}.part")
     try:
+        part.touch(mode=0o600)
         with part.open("wb") as file:
             file.write(data)
             file.flush()

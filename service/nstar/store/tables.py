@@ -35,6 +35,14 @@ datasets = Table(
     Index("datasets_by_builtin", "owner", "builtin"),
 )
 
+# Tables whose last dataset has been deleted, until their bytes have left storage.
+deletions = Table(
+    "deletions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("lease_until", Double, nullable=False, default=0),  # future: someone is deleting them
+)
+
 jobs = Table(
     "jobs",
     metadata,
@@ -44,25 +52,39 @@ jobs = Table(
     Column("status", Text, nullable=False),
     Column("dataset_id", Text),
     Column("dataset_name", Text),
+    Column("test_dataset_id", Text),
     Column("idempotency_key", Text),
+    Column("secrets_hash", Text),
     Column("done", Integer, nullable=False, default=0),
     Column("total", Integer, nullable=False, default=0),
     Column("worked_seconds", Double, nullable=False, default=0),
+    Column("served_at", Double, nullable=False, server_default="0"),  # its last chunk's end
+    Column("turn_at", Double, nullable=False, server_default="0"),  # its place in its owner's line
+    Column("turn_seconds", Double, nullable=False, server_default="0"),
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
-    Column("webhook_url", Text),
+    Column("webhook_url", Text),  # whole, until no delivery is left to try
     Column("webhook_due", Double),
     Column("webhook_tries", Integer, nullable=False, default=0),
     Column("error", Text),
-    Column("spec", Text, nullable=False),
-    Column("result", Text),
+    Column("spec", Text, nullable=False),  # in brief
     Index("jobs_by_id", "id", unique=True),
     Index("jobs_by_owner", "owner", "seq"),
     Index("jobs_by_status", "status", "owner", "seq"),
     Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
-    Index("jobs_by_finish", "finished_at"),
+    Index("jobs_by_finish", "owner", "finished_at"),
     Index("jobs_by_webhook_due", "webhook_due"),
+)
+
+# What may be large stands apart, so that lists and the queue never read it.
+job_documents = Table(
+    "job_documents",
+    metadata,
+    Column("job_seq", _Serial, ForeignKey("jobs.seq", ondelete="CASCADE"), primary_key=True),
+    Column("signed_urls", Text),  # by field, until the datasets have been fetched
+    Column("spec", Text, nullable=False),  # whole but for its secrets
+    Column("result", Text),
 )
 
 job_tags = Table(

@@ -182,6 +182,13 @@ def _derivation_notes(chosen: list[Column], words: int) -> list[Notice]:
             "If the model will predict later rows from earlier ones, name the column as `time`."
         )
         notes.append(Notice(code="date_features", message=message))
+    for column in chosen:
+        if column.type == "vector" and column.missing:
+            message = (
+                f"{quoted(column.name)} has no vector in {counted(column.missing, 'row')}. Its "
+                "numbers count as missing there."
+            )
+            notes.append(Notice(code="missing_vectors", message=message))
     if words and (texts := [column.name for column in chosen if column.type == "text"]):
         message = (
             f"Text in {listed(texts)} became {words} features of hashed words. A model made for "

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ import pyarrow.parquet as pq
 from nstar.errors import UnavailableError
 from nstar.reading.categories import categorical, distinct_texts
 from nstar.reading.table import Table
+from nstar.reading.vectors import holds_lists, vector_matrix
 from nstar.schemas.tables import TableSummary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added vectors
 
 
 def content_hash(table: Table) -> str:
@@ -24,10 +26,11 @@ def content_hash(table: Table) -> str:
             digest.update(json.dumps(column.array.categories.tolist()).encode())
             digest.update(column.array.codes.astype("<i4"))
         else:
-            values = column.to_numpy()
+            is_vector = isinstance(column.dtype, pd.ArrowDtype)
+            values = vector_matrix(column) if is_vector else column.to_numpy()
             gaps = np.isnan(values)  # NaN has many bit patterns
             digest.update(np.packbits(gaps).data)
-            digest.update(values[~gaps].view(np.int64))
+            digest.update(values[~gaps].view(np.uint8).data)
     return digest.hexdigest()
 
 
@@ -40,7 +43,10 @@ def to_parquet(table: Table) -> bytes:
         },
     )
     sink = pa.BufferOutputStream()
-    pq.write_table(arrow, sink, write_statistics=False, write_page_checksum=True)
+    repeating = [column.name for column in table.summary.columns if column.type != "vector"]
+    pq.write_table(
+        arrow, sink, use_dictionary=repeating, write_statistics=False, write_page_checksum=True
+    )
     return bytes(sink.getvalue().to_pybytes())
 
 
@@ -49,12 +55,15 @@ def from_parquet(data: bytes) -> Table:
     metadata = file.schema_arrow.metadata
     if int(metadata[b"nstar.format"]) > FORMAT_VERSION:
         raise UnavailableError("A newer release of nstar stored this dataset. Upgrade this one.")
-    arrow = file.read(use_threads=False)
-    columns = {
-        name: categorical(*distinct_texts(column))
-        if pa.types.is_dictionary(column.type)
-        else column.to_numpy()
-        for name, column in zip(arrow.column_names, arrow.columns, strict=True)
-    }
+    # Decoding lists takes several times their room, so it is done a batch at a time.
+    rows = 2**12 if any(map(pa.types.is_nested, file.schema_arrow.types)) else 2**30
+    arrow = pa.Table.from_batches(file.iter_batches(rows, use_threads=False))
+    columns = dict(zip(arrow.column_names, map(_values, arrow.columns), strict=True))
     summary = TableSummary.model_validate_json(metadata[b"nstar.summary"])
     return Table(pd.DataFrame(columns, copy=False), summary)
+
+
+def _values(column: pa.ChunkedArray) -> Any:
+    if pa.types.is_dictionary(column.type):
+        return categorical(*distinct_texts(column))
+    return pd.arrays.ArrowExtensionArray(column) if holds_lists(column) else column.to_numpy()

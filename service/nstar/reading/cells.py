@@ -53,6 +53,8 @@ def as_text(value: object) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, np.ndarray):
+        return str(value.tolist())
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     return value.isoformat() if isinstance(value, date | time) else str(value)

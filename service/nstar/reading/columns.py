@@ -27,6 +27,7 @@ from nstar.reading.numbers import (
     shown_marks,
 )
 from nstar.reading.phrases import counted, joined, listed, quoted
+from nstar.reading.vectors import holds_lists, list_lengths, number_lists, stacked
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ColumnType, ReadOptions
 
@@ -35,13 +36,18 @@ _MOSTLY = 0.9
 _FEW = 10
 _TYPE_OF = {"number": "numeric", "date": "datetime"}
 _SAMPLE_ROWS = 200
+_MOST_CATEGORIES = 1000
+# Scripts that put no space between words have about two or four characters to a word.
+_PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD = f"[{_PAIRED}]{{1,2}}|[{_UNSPACED}]{{1,4}}|[^ {_PAIRED}{_UNSPACED}]+"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 
 @dataclass(frozen=True)
 class Typed:
     type: ColumnType
-    values: Any  # floats, dates, or a Categorical for nominal and text
+    values: Any  # floats, dates, a matrix of vectors, or a Categorical for nominal and text
     gaps: Collection[str] = ()  # the words that stood for a missing number or date
 
 
@@ -81,6 +87,8 @@ class ColumnReader:
             if kind or not _are_long_codes(typed.values, column):
                 return typed
             kind = "nominal"
+        if kind in (None, "vector") and (typed := self._vectors(name, kind, column)):
+            return typed
         is_date = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
         if kind in (None, "datetime") and is_date:
             return Typed("datetime", column.to_numpy().astype(DATE_TYPE))
@@ -99,6 +107,33 @@ class ColumnReader:
             return Typed("text", values)
         self._note_lookalikes(name, values)
         return Typed("nominal", values)
+
+    def _vectors(self, name: str, kind: ColumnType | None, column: pa.ChunkedArray) -> Typed | None:
+        lists = number_lists(column)
+        if lists is None or not (lengths := list_lengths(lists)).any():
+            if kind is None:
+                return None
+            raise InputError(f"Column {quoted(name)} does not hold lists of numbers.", "types")
+        length = int(np.bincount(lengths[lengths > 0]).argmax())
+        if kind is None and length <= 2 and not holds_lists(column):
+            return None  # [0, 5] is as likely a range
+        if len(odd := np.flatnonzero((lengths > 0) & (lengths != length))):
+            if kind is not None:
+                message = "Lists of another length than the usual one count as missing in {}."
+                self._doubt("unreadable_cells", message, name)
+            elif len(odd) > (1 - _MOSTLY) * np.count_nonzero(lengths):
+                message = "The lists in {} differ in length, so they are read as they are written."
+                self._doubt("ragged_lists", f"{message} Only equally long lists are vectors.", name)
+                return None
+            else:
+                raise InputError(
+                    f"Column {quoted(name)} holds vectors of {length:,} numbers, but for "
+                    f"{counted(len(odd), 'row')} such as row {self.cells.row_numbers[odd[0]]}, "
+                    f"which has {lengths[odd[0]]:,}. Mend the file, or set the column to vector "
+                    "in `types`, which counts such rows as missing.",
+                    "types",
+                )
+        return Typed("vector", self._numeric(name, stacked(lists, length)).values)
 
     def _quick_numbers(self, name: str, column: pa.ChunkedArray) -> Typed | None:
         """Numbers as programs write them, with no pass over the distinct cells."""
@@ -225,10 +260,9 @@ class ColumnReader:
     @cached_property
     def _table_marks(self) -> set[str]:
         def is_written(kind: pa.DataType) -> bool:
-            is_parsed = self.cells.delimiter and (
-                kind == pa.float64() or pa.types.is_dictionary(kind)
-            )
-            return bool(kind == pa.string() or is_parsed)
+            is_parsed = self.cells.delimiter and kind == pa.float64()
+            is_text = kind in (pa.string(), pa.large_string()) or pa.types.is_dictionary(kind)
+            return bool(is_text or is_parsed)
 
         samples = [
             c[:_SAMPLE_ROWS].cast(pa.string()) for c in self.cells.columns if is_written(c.type)
@@ -253,7 +287,7 @@ class ColumnReader:
         )
 
     def _note_lookalikes(self, name: str, values: pd.Categorical) -> None:
-        if len(values.categories) > 1000:
+        if len(values.categories) > _MOST_CATEGORIES:
             return
         seen: dict[str, str] = {}
         for value in values.categories.tolist():
@@ -281,5 +315,13 @@ def _is_prose(texts: pa.Array, filled: int) -> bool:
     """Several words to a cell, and too many different cells to be categories."""
     if len(texts) <= 2 * _FEW:
         return False
-    words = 1 + (pc.mean(pc.count_substring(texts, " ")).as_py() or 0)
-    return bool(words >= (3 if 2 * len(texts) > filled else 8))
+    sample = texts[:_MOST_CATEGORIES]
+
+    def mean_count(pattern: str) -> float:
+        return float(pc.mean(pc.count_substring_regex(sample, pattern)).as_py() or 0)
+
+    words = mean_count(_WORD)
+    if 2 * len(texts) <= filled:
+        return words >= (3 if len(texts) > _MOST_CATEGORIES else 8)
+    # Two words are a phrase, unless they are capitalised as names are, or hold a number.
+    return words >= 3 or mean_count(" ") >= 0.5 > mean_count(r"^.*( \p{Lu}|\d)")

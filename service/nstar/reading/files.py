@@ -22,10 +22,11 @@ from python_calamine import CalamineError
 from nstar.errors import InputError
 from nstar.reading.cells import Cells, Data
 from nstar.reading.delimited import Delimited
-from nstar.reading.limits import check_bytes
+from nstar.reading.limits import check_bytes, check_shape
 from nstar.reading.phrases import listed, quoted
 from nstar.reading.records import read_arff, read_json, read_parquet
 from nstar.reading.table import Table, table_from_cells
+from nstar.reading.vectors import holds_lists, list_lengths
 from nstar.reading.workbooks import read_workbook
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
@@ -68,7 +69,10 @@ def read_cells(
     """With `verbatim`, numbers in delimited text stay as they were written."""
     check_bytes(path.stat().st_size, settings)
     with path.open("rb") as file, _refusing_damage(filename):
-        return _parse(_unpack(file, settings), options, settings, verbatim)
+        cells = _parse(_unpack(file, settings), options, settings, verbatim)
+    numbers = sum(list_lengths(c).max(initial=0) for c in cells.columns if holds_lists(c))
+    check_shape(len(cells.row_numbers), int(numbers), settings)
+    return cells
 
 
 def unpacked_bytes(path: Path, settings: Settings) -> Data:

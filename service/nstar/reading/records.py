@@ -4,15 +4,18 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import arff
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nstar.errors import InputError
-from nstar.reading.cells import Cells, Data, as_text, gather
+from nstar.reading.cells import Cells, Data, gather
+from nstar.reading.frames import arrow_cells, frame_cells
 from nstar.reading.limits import check_bytes, check_shape
 from nstar.settings import Settings
 
@@ -23,13 +26,6 @@ _ARFF_TYPE = re.compile(
 )
 _SPACE = re.compile(r"[\s,]*")
 _REMARK = re.compile(r"^(```|//|#).*$", re.MULTILINE)
-
-
-def named_cells(
-    names: Iterable[str], columns: list[pa.ChunkedArray], nominal: Iterable[int] = ()
-) -> Cells:
-    rows = len(columns[0]) if columns else 0
-    return Cells(list(names), columns, np.arange(1, rows + 1), nominal=frozenset(nominal))
 
 
 def read_parquet(data: Data, settings: Settings) -> Cells:
@@ -44,20 +40,16 @@ def read_parquet(data: Data, settings: Settings) -> Cells:
     file = pq.ParquetFile(
         pa.BufferReader(pa.py_buffer(data)), read_dictionary=range(metadata.num_columns)
     )
-    names = [name for name in schema.names if not name.startswith("__index_level_")]
-    flat = [name for name in names if not pa.types.is_nested(schema.field(name).type)]
-    source = file if flat == names else about
+    is_flat = not any(map(pa.types.is_nested, schema.types))
+    kept = [j for j, name in enumerate(schema.names) if not name.startswith("__index_level_")]
     batches, size = [], 0
-    for batch in source.iter_batches(2**20 if source is file else 2**12, use_threads=False):
-        batches.append(batch.select(names))
+    for batch in (file if is_flat else about).iter_batches(
+        2**20 if is_flat else 2**12, use_threads=False
+    ):
+        batches.append(batch.select(kept))
         size += batch.nbytes
         check_bytes(size, settings, unpacked=True)
-    table = pa.Table.from_batches(batches) if batches else schema.empty_table()
-    while any(map(pa.types.is_struct, table.schema.types)):
-        table = table.flatten()
-    declared = {field.name for field in schema if pa.types.is_dictionary(field.type)}
-    nominal = (j for j, name in enumerate(table.column_names) if name in declared)
-    return named_cells(table.column_names, table.columns, nominal)
+    return arrow_cells(pa.Table.from_batches(batches) if batches else schema.empty_table(), schema)
 
 
 def read_arff(text: str, settings: Settings) -> Cells:
@@ -71,32 +63,36 @@ def read_arff(text: str, settings: Settings) -> Cells:
         raise InputError(f"The ARFF file is not valid: {cause[:300]}", "file") from None
     names = [name for name, _ in file["attributes"]]
     nominal = (j for j, (_, kind) in enumerate(file["attributes"]) if isinstance(kind, list))
-    return named_cells(names, columns, nominal)
+    rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
+    return Cells(names, columns, rows, nominal=frozenset(nominal))
 
 
 def read_json(text: str, settings: Settings) -> Cells:
     """JSON Lines, an array of objects, or an object of columns."""
-    places: dict[str, int] = {}
+    keys: set[str] = set()
 
-    def rows() -> Iterator[list[str | None]]:
-        for record in _records(text):
-            if not isinstance(record, dict):
-                raise InputError('Each JSON row must be an object, like {"a": 1}.', "file")
-            row: list[str | None] = [None] * len(places)
-            for name, value in _flattened(record):
-                if name not in places:
-                    places[name] = len(row)
-                    row.append(None)
-                row[places[name]] = value
-            yield row
+    def noting_keys(record: dict[str, Any]) -> dict[str, Any]:
+        keys.update(record)
+        return record
 
-    columns = gather(rows(), settings)
-    return named_cells(places, columns)
+    # Beside a gap pandas would turn whole numbers into floats, which run long codes together.
+    decoder = json.JSONDecoder(
+        object_hook=noting_keys, parse_int=lambda text: int(text) if len(text) < 16 else text
+    )
+    records = []
+    for record in _records(_REMARK.sub("", text), decoder):
+        if not isinstance(record, dict):
+            raise InputError('Each JSON row must be an object, like {"a": 1}.', "file")
+        records.append(record)
+        check_shape(len(records), len(keys), settings)
+    frame = pd.json_normalize(records)
+    # That puts nested columns last; they go back to their object's place.
+    places = {name: j for j, name in enumerate(dict.fromkeys(chain.from_iterable(records)))}
+    order = sorted(frame, key=lambda name: places.get(name, places.get(name.split(".")[0], -1)))
+    return frame_cells(frame[order])
 
 
-def _records(text: str) -> Iterator[Any]:
-    text = _REMARK.sub("", text)
-    decoder = json.JSONDecoder()
+def _records(text: str, decoder: json.JSONDecoder) -> Iterator[Any]:
     start = end = _skip(text, 0)
     while end < len(text):
         is_first = end == start
@@ -129,11 +125,3 @@ def _document_rows(document: Any) -> Iterable[Any]:
             "file",
         )
     return [document]
-
-
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, as_text(value)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 from nstar.errors import InputError
 from nstar.reading import missing
 from nstar.reading.categories import category_counts
-from nstar.reading.cells import Cells, as_text
+from nstar.reading.cells import Cells
 from nstar.reading.columns import ColumnReader, Typed
+from nstar.reading.frames import frame_cells
 from nstar.reading.names import tidy
 from nstar.reading.numbers import PROBE
 from nstar.reading.phrases import listed
+from nstar.reading.vectors import vector_column
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import Column, ReadOptions, TableSummary
 
@@ -29,7 +32,7 @@ _LABEL_NAMES = {"class", "label", "target", "y", "outcome"}
 @dataclass(frozen=True, eq=False)
 class Table:
     """Numeric columns are float64 and dates are datetime64[us]. Nominal and text columns are
-    categorical, in code-point order.
+    categorical, in code-point order. Vectors are as `vector_column` makes them.
 
     A word such as `NA` stays in the frame, since it may be a class. The column's `markers` in
     the summary say which words stand for a missing cell.
@@ -41,14 +44,7 @@ class Table:
 
 def table_from_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Table:
     """The index is left out, and a categorical column is nominal whatever its values."""
-    series = [column for _, column in frame.items()]
-    cells = Cells(
-        headings=[str(name) for name in frame.columns],
-        columns=[_to_arrow(column) for column in series],
-        row_numbers=np.arange(1, len(frame) + 1),
-        nominal=frozenset(j for j, column in enumerate(series) if column.dtype == "category"),
-    )
-    return table_from_cells(cells, options or ReadOptions())
+    return table_from_cells(frame_cells(frame), options or ReadOptions())
 
 
 def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
@@ -77,8 +73,12 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
     columns = [_describe(name, column, markers.get(name, [])) for name, column in typed.items()]
     characters = min(_PREVIEW_CHARACTERS, _PREVIEW_ROW_CHARACTERS // len(columns) + 1)
     shown = [_preview(typed[column.name], column, characters) for column in columns]
+    values = {
+        name: vector_column(column.values) if column.type == "vector" else column.values
+        for name, column in typed.items()
+    }
     return Table(
-        pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False),
+        pd.DataFrame(values, copy=False),
         TableSummary(
             rows=rows,
             columns=columns,
@@ -86,20 +86,6 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
             warnings=warnings,
         ),
     )
-
-
-def _to_arrow(column: pd.Series) -> pa.ChunkedArray:
-    if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
-    elif column.dtype == "category":
-        column = column.cat.rename_categories(as_text)
-    elif isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
-        column = column.astype("str")
-    try:
-        array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # values of several types
-        array = pa.array(map(as_text, column.astype(object).where(column.notna(), None)))
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
 def _markers(typed: dict[str, Typed]) -> dict[str, list[str]]:
@@ -119,8 +105,12 @@ def _markers(typed: dict[str, Typed]) -> dict[str, list[str]]:
 
 
 def _describe(name: str, column: Typed, markers: list[str]) -> Column:
-    values, whole = column.values, False
-    if isinstance(values, pd.Categorical):
+    values, whole, length = column.values, False, None
+    if column.type == "vector":
+        absent, length = np.isnan(values).all(axis=1), values.shape[1]
+        gaps = int(absent.sum())
+        distinct = len({hash(row.tobytes()) for row in compress(values, ~absent)})
+    elif isinstance(values, pd.Categorical):
         absent = values.isna() | values.isin(markers) if markers else values.isna()
         gaps, distinct = int(absent.sum()), len(values.categories) - len(markers)
     else:
@@ -133,7 +123,13 @@ def _describe(name: str, column: Typed, markers: list[str]) -> Column:
             (part == np.floor(part)).all() for part in (present[:PROBE], present)
         )
     return Column(
-        name=name, type=column.type, missing=gaps, distinct=distinct, whole=whole, markers=markers
+        name=name,
+        type=column.type,
+        missing=gaps,
+        distinct=distinct,
+        whole=whole,
+        markers=markers,
+        length=length,
     )
 
 
@@ -146,6 +142,11 @@ def _preview(typed: Typed, column: Column, characters: int) -> list[Any]:
         return str(value)[:characters]
 
     first = typed.values[:_PREVIEW_ROWS]
+    if column.type == "vector":
+        starts = (", ".join(f"{number:.3g}" for number in row[:3]) for row in first)
+        end = ", …]" if first.shape[1] > 3 else "]"
+        absent = np.isnan(first).all(axis=1)
+        return [None if gap else f"[{text}{end}" for text, gap in zip(starts, absent, strict=True)]
     if column.type == "datetime":
         return [None if np.isnat(date) else np.datetime_as_string(date, "auto") for date in first]
     return [show(value) for value in first.tolist()]

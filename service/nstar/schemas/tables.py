@@ -1,6 +1,5 @@
 """Tables: how to read one, what was understood of it, and the part that each column plays."""
 
-import json
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -10,6 +9,7 @@ from pydantic import (
     StringConstraints,
     model_validator,
 )
+from pydantic_core import from_json
 
 from nstar.schemas.base import Notice, Reply, Request
 from nstar.schemas.points import Point
@@ -27,7 +27,7 @@ def _named_delimiter(value: object) -> object:
 
 
 def _from_json(value: object) -> object:
-    return json.loads(value) if isinstance(value, str) else value
+    return from_json(value) if isinstance(value, str) else value
 
 
 def _as_text(value: object) -> object:
@@ -150,12 +150,16 @@ class DatasetRef(Request):
         description="An https or s3 address under a prefix in NSTAR_ALLOWED_URLS.",
     )
     openml: PositiveInt | None = Field(default=None, description="The id of an OpenML dataset.")
-    options: ReadOptions | None = Field(default=None, description="How to read the file at `url`.")
+    options: ReadOptions | None = Field(
+        default=None, description="How to read the file of `url` or `openml`."
+    )
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if [self.id, self.builtin, self.url, self.openml].count(None) != 3:
             raise ValueError("give exactly one of id, builtin, url and openml")
-        if self.options is not None and self.url is None:
-            raise ValueError("options go with url; for an upload, send them with the file")
+        if self.options is not None and self.url is None and self.openml is None:
+            raise ValueError(
+                "options go with url or openml; for an upload, send them with the file"
+            )
         return self

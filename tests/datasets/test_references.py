@@ -3,16 +3,21 @@ import hashlib
 import json
 import threading
 import time
+import zlib
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import get_args
 
+import brotli
 import numpy as np
 import pytest
+import zstandard
 from pydantic import ValidationError
 
 from nstar.datasets.encoding import encode
 from nstar.datasets.sources import downloads
 from nstar.datasets.sources.allowed import check_url
+from nstar.datasets.sources.openml import _is_openml
 from nstar.datasets.sources.references import load_reference
 from nstar.errors import InputError, TooLargeError, UnavailableError
 from nstar.schemas.tables import Builtin, DatasetRef, Roles
@@ -37,6 +42,13 @@ class Handler(BaseHTTPRequestHandler):
         status, headers, body = self.server.pages.get(self.path, (404, {}, b""))
         if status is None:
             time.sleep(0.3)
+            return
+        if status == "trickle":
+            with suppress(ConnectionError):
+                self.wfile.write(body)
+                for _ in range(500):
+                    time.sleep(0.01)
+                    self.wfile.write(b"x")
             return
         self.send_response(status)
         for name, value in headers.items():
@@ -172,7 +184,7 @@ def test_a_redirect_out_of_the_prefix_is_not_followed(web, target):
         ((200, {"Content-Length": "90"}, CSV), UnavailableError, "failed"),
         ((200, {"Content-Length": "101"}, b""), TooLargeError, "NSTAR_MAX_UPLOAD_BYTES"),
         ((200, {}, CSV * 10), TooLargeError, "NSTAR_MAX_UPLOAD_BYTES"),
-        ((200, {"Content-Encoding": "gzip"}, gzip.compress(CSV * 10)), TooLargeError, "unpacks"),
+        ((200, {"Content-Encoding": "gzip"}, gzip.compress(CSV * 10)), TooLargeError, "100 bytes"),
     ],
 )
 def test_a_failed_download_names_the_cause(web, page, error, cause):
@@ -190,6 +202,29 @@ def test_a_download_has_time_limits(web, monkeypatch):
         fetch(web, "/data/silent")
 
 
+@pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nSlow: ", b"HTTP/1.0 200 OK\r\n\r\n"])
+def test_a_server_that_trickles_is_given_up(web, monkeypatch, start):
+    monkeypatch.setattr(downloads, "SECONDS_PER_MIB", 0.2)
+    web.pages["/data/a"] = ("trickle", {}, start)
+    with pytest.raises(UnavailableError, match="too slow"):
+        fetch(web, "/data/a")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"),
+    [
+        ("gzip", gzip.compress),
+        ("deflate", zlib.compress),
+        ("br", brotli.compress),
+        ("zstd", zstandard.compress),
+    ],
+)
+@pytest.mark.parametrize("file", [CSV, gzip.compress(CSV)], ids=["plain", "packed"])
+def test_a_server_may_compress_unasked(web, encoding, compress, file):
+    web.pages["/data/a"] = (200, {"Content-Encoding": encoding}, compress(file))
+    assert fetch(web, "/data/a").summary.preview == [[1, "a"], [2, "b"]]
+
+
 def test_a_file_is_fetched_from_s3(s3):
     def load(key, **limits):
         settings = Settings(allowed_urls=["s3://bucket/team"], **limits)
@@ -202,9 +237,11 @@ def test_a_file_is_fetched_from_s3(s3):
             load(key)
     with pytest.raises(TooLargeError):
         load("2024/a.csv", max_upload_bytes=5)
+    with pytest.raises(UnavailableError, match="too slow"):
+        load("2024/a.csv", max_chunk_seconds=1e-9)
 
 
-def from_openml(web, **description):
+def from_openml(web, options=None, **description):
     """The reply follows OpenML's `GET /api/v1/json/data/{id}`."""
     description = {
         "id": "61",
@@ -218,7 +255,7 @@ def from_openml(web, **description):
     reply = json.dumps({"data_set_description": description}).encode()
     web.pages.setdefault("/api/v1/json/data/61", (200, {}, reply))
     web.pages["/data/v1/download/61/sample.arff"] = (200, {}, ARFF)
-    return load_reference(DatasetRef(openml=61), Settings(openml_url=web.url))
+    return load_reference(DatasetRef(openml=61, options=options), Settings(openml_url=web.url))
 
 
 def test_openml_gives_the_columns_meant_for_modelling(web):
@@ -232,6 +269,24 @@ def test_an_unknown_openml_dataset_is_refused(web):
     web.pages["/api/v1/json/data/61"] = (412, {}, error)
     with pytest.raises(InputError, match="no public dataset 61"):
         from_openml(web)
+
+
+def test_a_busy_openml_is_worth_asking_again(web):
+    error = {"error": {"code": "107", "message": "Database connection error."}}
+    web.pages["/api/v1/json/data/61"] = (412, {}, json.dumps(error).encode())
+    with pytest.raises(UnavailableError, match="busy"):
+        from_openml(web)
+
+
+def test_an_openml_dataset_takes_options(web):
+    assert from_openml(web, {"types": {"x": "nominal"}}).summary.columns[0].type == "nominal"
+
+
+@pytest.mark.parametrize("home", ["https://openml.org", "https://www.openml.org/"])
+def test_openml_may_use_its_own_hosts_and_no_other(home):
+    assert _is_openml("https://api.openml.org/data/1", home)
+    for host in ("notopenml.org", "openml.org.example", "api.openml.org@other.example"):
+        assert not _is_openml(f"https://{host}/data/1", home)
 
 
 def test_a_damaged_openml_file_is_refused(web):

@@ -1,58 +1,99 @@
 """Copies a file from the web or S3, within limits of size and time."""
 
+import asyncio
 import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 import fsspec
 import httpx
+from fsspec.asyn import sync
 
 from nstar.errors import InputError, UnavailableError
 from nstar.reading.limits import check_bytes
 from nstar.settings import Settings
+from nstar.urls import without_secrets_in
 
 SILENCE_SECONDS = 30
+SECONDS_PER_MIB = 60  # a server that trickles would otherwise hold a worker for an hour
+_MIB = 2**20
 _REDIRECTS = 5
-_BLOCK = 2**23
+_S3_BLOCK = 8 * _MIB
 _WORTH_RETRYING = (408, 425, 429)
 
 
 class RefusedError(InputError):
     """The server answered that it will not give the file."""
 
+    explanation = b""  # the start of its reply
+
+
+class _Copy:
+    """Writes blocks to a file, and says how long the next may take."""
+
+    def __init__(self, file: IO[bytes], settings: Settings) -> None:
+        self._file = file
+        self._settings = settings
+        self._started = time.monotonic()
+
+    def write(self, block: bytes) -> None:
+        check_bytes(self._file.tell() + len(block), self._settings)
+        self._file.write(block)
+
+    def seconds_left(self, coming: int = _MIB) -> float:
+        earned = SECONDS_PER_MIB * (self._file.tell() + coming) / _MIB
+        allowed = min(earned, self._settings.max_chunk_seconds)
+        return max(self._started + allowed - time.monotonic(), 0)
+
+    def too_slow(self, host: str, field: str) -> UnavailableError:
+        return UnavailableError(
+            f"The download from {host} was too slow. It must bring 1 MiB a minute, and end within "
+            f"{self._settings.max_chunk_seconds:g} seconds (NSTAR_MAX_CHUNK_SECONDS).",
+            field,
+        )
+
 
 def download(
-    url: str, path: Path, check: Callable[[str], None], settings: Settings, field: str
+    url: str, file: IO[bytes], check: Callable[[str], None], settings: Settings, field: str
 ) -> None:
-    """`check` sees every address before it is called. A gzipped reply is saved still packed."""
-    deadline = time.monotonic() + settings.max_chunk_seconds
-    host = "The server"
+    """`check` sees every address before it is called."""
+    # httpx limits each wait alone. Only a coroutine can be given a deadline for all of them.
+    asyncio.run(_download(url, _Copy(file, settings), check, settings, field))
+
+
+async def _download(
+    url: str, copy: _Copy, check: Callable[[str], None], settings: Settings, field: str
+) -> None:
+    host, loop = "the server", asyncio.get_running_loop()
+    client = httpx.AsyncClient(timeout=SILENCE_SECONDS, headers={"Accept-Encoding": "identity"})
     try:
-        with httpx.Client(
-            timeout=SILENCE_SECONDS, headers={"Accept-Encoding": "identity"}
-        ) as client:
+        async with client, asyncio.timeout(copy.seconds_left()) as deadline:
             for _ in range(_REDIRECTS + 1):
                 check(url)
                 host = httpx.URL(url).host
-                with client.stream("GET", url) as reply:
+                async with client.stream("GET", url) as reply:
                     if reply.next_request is None:
-                        _check_reply(reply, settings, field)
-                        _save(reply.iter_raw(), path, deadline, settings, field)
+                        await _check_reply(reply, settings, field)
+                        async for block in reply.aiter_bytes():
+                            copy.write(block)
+                            deadline.reschedule(loop.time() + copy.seconds_left())
                         return
                     url = str(reply.next_request.url)
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
         raise InputError("The address, or one it redirects to, is not valid.", field) from None
+    except TimeoutError:
+        raise copy.too_slow(host, field) from None
     except httpx.TimeoutException:
         raise UnavailableError(f"{host} was silent for {SILENCE_SECONDS} seconds.", field) from None
     except httpx.HTTPError as error:
-        raise UnavailableError(f"The download from {host} failed: {error}", field) from None
+        cause = without_secrets_in(str(error)) or type(error).__name__
+        raise UnavailableError(f"The download from {host} failed: {cause}", field) from None
     raise InputError(f"The address redirects more than {_REDIRECTS} times.", field)
 
 
-def download_s3(url: str, path: Path, settings: Settings, field: str) -> None:
+def download_s3(url: str, file: IO[bytes], settings: Settings, field: str) -> None:
     """With the worker's own AWS credentials. The key is literal: no wildcard is expanded."""
-    deadline = time.monotonic() + settings.max_chunk_seconds
     try:
         from botocore.exceptions import BotoCoreError
 
@@ -60,42 +101,40 @@ def download_s3(url: str, path: Path, settings: Settings, field: str) -> None:
         files = fsspec.filesystem("s3", config_kwargs=timeouts, skip_instance_cache=True)
     except ImportError:
         raise UnavailableError("Reading from S3 needs the extra nstar[s3].", field) from None
-    parts = urlsplit(url)
+    parts, copy = urlsplit(url), _Copy(file, settings)
     if parts.query or parts.fragment or not parts.path.strip("/"):
         raise InputError("An S3 address is s3://bucket/key, with nothing after the key.", field)
+
+    def within_deadline(call: Callable[..., Any], coming: int, **arguments: object) -> Any:
+        asked = call(parts.netloc + parts.path, **arguments)
+        return sync(files.loop, asyncio.wait_for, asked, copy.seconds_left(coming))
+
     try:
-        with files.open(parts.netloc + parts.path, cache_type="none") as source:
-            if source.details["type"] != "file":
-                raise FileNotFoundError
-            check_bytes(source.size, settings)
-            _save(iter(lambda: source.read(_BLOCK), b""), path, deadline, settings, field)
+        about = within_deadline(files._info, _MIB)
+        if about["type"] != "file":
+            raise FileNotFoundError
+        check_bytes(about["size"], settings)
+        for start in range(0, about["size"], _S3_BLOCK):
+            end = min(start + _S3_BLOCK, about["size"])
+            copy.write(within_deadline(files._cat_file, end - start + _MIB, start=start, end=end))
     except FileNotFoundError:
         raise RefusedError(f"S3 has no file {url}.", field) from None
     except PermissionError as error:
         raise RefusedError(f"S3 refused access to {url}: {error}", field) from None
+    except TimeoutError:
+        raise copy.too_slow("S3", field) from None
     except (OSError, BotoCoreError) as error:
         raise UnavailableError(f"The download from S3 failed: {error}", field) from None
 
 
-def _check_reply(reply: httpx.Response, settings: Settings, field: str) -> None:
-    answer = f"{reply.url.host} answered {reply.status_code} {reply.reason_phrase}."
-    if reply.is_server_error or reply.status_code in _WORTH_RETRYING:
+async def _check_reply(reply: httpx.Response, settings: Settings, field: str) -> None:
+    """The server's own words stay out of the message, since they may repeat the address."""
+    status = reply.status_code
+    answer = f"{reply.url.host} answered {status} {httpx.codes.get_reason_phrase(status)}."
+    if reply.is_server_error or status in _WORTH_RETRYING:
         raise UnavailableError(f"{answer} Try again later.", field)
-    if reply.status_code != httpx.codes.OK:
-        raise RefusedError(answer, field)
+    if status != httpx.codes.OK:
+        refusal = RefusedError(answer, field)
+        refusal.explanation = await anext(reply.aiter_bytes(4096), b"")
+        raise refusal
     check_bytes(int(reply.headers.get("Content-Length", 0)), settings)
-
-
-def _save(
-    blocks: Iterable[bytes], path: Path, deadline: float, settings: Settings, field: str
-) -> None:
-    with path.open("wb") as file:
-        for block in blocks:
-            check_bytes(file.tell() + len(block), settings)
-            if time.monotonic() > deadline:
-                raise UnavailableError(
-                    f"The download took more than {settings.max_chunk_seconds:g} seconds "
-                    "(NSTAR_MAX_CHUNK_SECONDS).",
-                    field,
-                )
-            file.write(block)

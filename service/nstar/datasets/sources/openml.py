@@ -1,7 +1,11 @@
 """Datasets from OpenML: `GET /api/v1/json/data/{id}` describes one and links to its ARFF file."""
 
 import hashlib
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import IO
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
@@ -9,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from nstar.datasets.sources.allowed import check_url, is_under
 from nstar.datasets.sources.downloads import RefusedError, download
 from nstar.errors import InputError, UnavailableError
+from nstar.nameless import path_of
 from nstar.reading.files import read_cells, unpacked_bytes
 from nstar.reading.phrases import listed
 from nstar.reading.table import Table, table_from_cells
@@ -16,7 +21,8 @@ from nstar.schemas.base import Notice
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
 
-_FIELD = "dataset.openml"
+_OWN_HOST = re.compile(r"https://([\w-]+\.)*openml\.org(/|$)", re.IGNORECASE)
+_BUSY = re.compile(rb"code\W+107\b")  # in JSON or XML. It comes with 412, as "unknown" does
 
 
 class _Description(BaseModel):
@@ -38,30 +44,21 @@ class _Reply(BaseModel):
     data_set_description: _Description
 
 
-def load_openml(number: int, path: Path, settings: Settings) -> Table:
-    """`path` is where the downloads may be put."""
-
-    def check(url: str) -> None:
-        if not _is_openml(url, settings.openml_url):
-            check_url(url, settings, _FIELD)
-
+def load_openml(number: int, options: ReadOptions, settings: Settings, field: str) -> Table:
     address = f"{settings.openml_url.rstrip('/')}/api/v1/json/data/{number}"
-    try:
-        download(address, path, check, settings, _FIELD)
-        reply = _Reply.model_validate_json(bytes(unpacked_bytes(path, settings)))
-    except RefusedError as error:  # 412 is OpenML's answer for an unknown or private dataset
-        raise InputError(f"OpenML has no public dataset {number}: {error}", _FIELD) from None
-    except ValidationError:
-        raise UnavailableError(f"OpenML's description of {number} is not valid.", _FIELD) from None
+    with _fetched(address, number, settings, field) as file:
+        try:
+            reply = _Reply.model_validate_json(bytes(unpacked_bytes(path_of(file), settings)))
+        except ValidationError:
+            raise UnavailableError(f"OpenML's account of {number} is not valid.", field) from None
 
     about = reply.data_set_description
-    download(about.url, path, check, settings, _FIELD)
-    checksum = hashlib.md5(unpacked_bytes(path, settings), usedforsecurity=False).hexdigest()
-    if about.md5_checksum not in (None, checksum):
-        raise UnavailableError(f"OpenML's file for {number} fails its checksum. Try again.", _FIELD)
-
-    options = ReadOptions(missing=[])
-    cells = read_cells(path, f"OpenML dataset {number}", options, settings)
+    options = options.model_copy(update={"missing": options.missing or []})
+    with _fetched(about.url, number, settings, field) as file:
+        checksum = hashlib.md5(unpacked_bytes(path_of(file), settings), usedforsecurity=False)
+        if about.md5_checksum not in (None, checksum.hexdigest()):
+            raise UnavailableError(f"OpenML's file {number} fails its checksum. Try again.", field)
+        cells = read_cells(path_of(file), f"OpenML dataset {number}", options, settings)
     if ignored := about.ignored.intersection(cells.headings):
         cells = cells.without(ignored)
         message = f"Left out {listed(sorted(ignored))}, which OpenML marks as not for modelling."
@@ -72,12 +69,26 @@ def load_openml(number: int, path: Path, settings: Settings) -> Table:
     return table_from_cells(cells, options)
 
 
+@contextmanager
+def _fetched(address: str, number: int, settings: Settings, field: str) -> Iterator[IO[bytes]]:
+    def check(url: str) -> None:
+        if not _is_openml(url, settings.openml_url):
+            check_url(url, settings, field)
+
+    with TemporaryFile() as file:
+        try:
+            download(address, file, check, settings, field)
+        except RefusedError as error:
+            if _BUSY.search(error.explanation):
+                raise UnavailableError("OpenML is busy. Try again later.", field) from None
+            raise InputError(f"OpenML has no public dataset {number}: {error}", field) from None
+        yield file
+
+
 def _is_openml(url: str, base: str) -> bool:
     """OpenML serves files from sibling hosts, such as api.openml.org beside www.openml.org."""
     home = urlsplit(base)
     origins = [f"{home.scheme}://{home.netloc}"]
-    if home.netloc.endswith(".openml.org") and url.startswith("https://"):
-        host = url.split("/")[2]
-        if host == "openml.org" or host.endswith(".openml.org"):
-            origins.append(f"https://{host}")
+    if _OWN_HOST.match(base) and (sibling := _OWN_HOST.match(url)):
+        origins.append(sibling[0])
     return is_under(url, origins)

@@ -1,35 +1,34 @@
 """Datasets that a job names instead of uploading them."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
+from tempfile import TemporaryFile
 
 from nstar.datasets.sources.allowed import check_url
 from nstar.datasets.sources.builtin import load_builtin
 from nstar.datasets.sources.downloads import download, download_s3
 from nstar.datasets.sources.openml import load_openml
+from nstar.nameless import path_of
 from nstar.reading.files import read_table
 from nstar.reading.table import Table
 from nstar.schemas.tables import DatasetRef, ReadOptions
 from nstar.settings import Settings
+from nstar.urls import without_secrets
 
-_FIELD = "dataset.url"
 
-
-def load_reference(ref: DatasetRef, settings: Settings) -> Table:
+def load_reference(ref: DatasetRef, settings: Settings, field: str = "dataset") -> Table:
+    """`field` is the reference's place in the job, for errors."""
+    options = ref.options or ReadOptions()
     if ref.builtin is not None:
         return load_builtin(ref.builtin)
-    with TemporaryDirectory(prefix="nstar-") as folder:
-        path = Path(folder, "download")
-        if ref.openml is not None:
-            return load_openml(ref.openml, path, settings)
-        if ref.url is None:
-            raise ValueError("an uploaded dataset comes from Storage")
-        check_url(ref.url, settings, _FIELD)
-        parts = urlsplit(ref.url)
-        if parts.scheme == "s3":
-            download_s3(ref.url, path, settings, _FIELD)
+    if ref.openml is not None:
+        return load_openml(ref.openml, options, settings, f"{field}.openml")
+    if ref.url is None:
+        raise ValueError("an uploaded dataset comes from Storage")
+    field += ".url"
+    check_url(ref.url, settings, field)
+    with TemporaryFile() as file:
+        if ref.url.lower().startswith("s3:"):
+            download_s3(ref.url, file, settings, field)
         else:
-            download(ref.url, path, lambda url: check_url(url, settings, _FIELD), settings, _FIELD)
-        filename = parts.path.rpartition("/")[2]
-        return read_table(path, filename, ref.options or ReadOptions(), settings)
+            download(ref.url, file, lambda url: check_url(url, settings, field), settings, field)
+        filename = without_secrets(ref.url).rpartition("/")[2]
+        return read_table(path_of(file), filename, options, settings)

@@ -1,4 +1,5 @@
 # Put NSTAR_API_KEYS and POSTGRES_PASSWORD in .env, then: docker compose up --scale worker=2
+# Every other NSTAR_ and AWS_ variable in .env reaches the API and the workers too.
 name: nstar
 
 x-nstar: &nstar
@@ -7,15 +8,17 @@ x-nstar: &nstar
   restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  env_file: [{path: .env, required: false}]
   volumes: ["data:/data"]
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
 
 x-settings: &settings
-  NSTAR_DATABASE_URL: postgresql://nstar@postgres/nstar
+  NSTAR_DATA_DIR: /data
+  NSTAR_DATABASE_URL: ${NSTAR_DATABASE_URL:-postgresql://nstar@postgres/nstar}
   PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env, such as the output of openssl rand -hex 24}
-  NSTAR_BROKER_URL: redis://redis:6379/0
+  NSTAR_BROKER_URL: ${NSTAR_BROKER_URL:-redis://redis:6379/0}
   NSTAR_ALLOWED_URLS: ${NSTAR_ALLOWED_URLS:-}
 
 services:
@@ -39,6 +42,8 @@ services:
     environment:
       <<: *settings
       NSTAR_CORES: ${NSTAR_CORES:-}
+      NSTAR_API_KEYS: ""
+      NSTAR_WEBHOOK_SECRET: ""
     healthcheck:
       test: [CMD, nstar, worker, --check]
       interval: 30s

@@ -13,30 +13,38 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 import nstar
+from nstar.settings import Settings
 from tests.samples import COSTS, customers
 from tests.servers import Api, Worker, find_program
 
 ROOT = Path(__file__).parents[1]
-SECRETS = {"NSTAR_API_KEYS": "team:a-test-key", "POSTGRES_PASSWORD": "a/test@password"}
+SECRETS = {"NSTAR_API_KEYS": "team:a-key-for-the-team", "POSTGRES_PASSWORD": "a/test@password"}
 
 
-def compose_config(secrets):
+def compose_config(variables, folder):
+    """With the variables in a .env file."""
     docker = shutil.which("docker")
     has_plugin = (
         docker
         and not subprocess.run([docker, "compose", "version"], capture_output=True).returncode
     )
     compose = [docker, "compose"] if has_plugin else [find_program("docker-compose")]
-    command = [*compose, "--env-file", os.devnull, "config", "--format", "json"]
-    env = {name: os.environ[name] for name in ("PATH", "HOME")} | secrets
-    return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    (folder / ".env").write_text("".join(f"{name}={v}\n" for name, v in variables.items()))
+    env = {name: os.environ[name] for name in ("PATH", "HOME")}
+    command = [*compose, "config", "--format", "json"]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def services_with(variables, folder):
+    ended = compose_config(variables, folder)
+    assert ended.returncode == 0, ended.stderr
+    return json.loads(ended.stdout)["services"]
 
 
 @pytest.fixture(scope="module")
-def services():
-    ended = compose_config(SECRETS)
-    assert ended.returncode == 0, ended.stderr
-    return json.loads(ended.stdout)["services"]
+def services(tmp_path_factory):
+    return services_with(SECRETS, tmp_path_factory.mktemp("compose"))
 
 
 @pytest.fixture
@@ -54,10 +62,24 @@ def s3(monkeypatch):
 
 
 @pytest.mark.parametrize("secret", SECRETS)
-def test_no_secret_has_a_default(secret):
-    ended = compose_config({name: value for name, value in SECRETS.items() if name != secret})
+def test_no_secret_has_a_default(secret, tmp_path):
+    ended = compose_config({name: v for name, v in SECRETS.items() if name != secret}, tmp_path)
     assert ended.returncode != 0
     assert f"set {secret}" in ended.stderr
+
+
+def test_every_setting_is_passed_on_but_workers_get_no_key(tmp_path):
+    names = [f"NSTAR_{name.upper()}" for name in Settings.model_fields]
+    given = {name: f"my-{name}" for name in (*names, "AWS_ACCESS_KEY_ID", "AWS_ENDPOINT_URL")}
+    services = services_with(SECRETS | given, tmp_path)
+
+    def changed(service):
+        environment = services[service]["environment"]
+        return {name: environment[name] for name in given if environment[name] != given[name]}
+
+    volume = {"NSTAR_DATA_DIR": "/data"}
+    assert changed("api") == volume
+    assert changed("worker") == volume | {"NSTAR_API_KEYS": "", "NSTAR_WEBHOOK_SECRET": ""}
 
 
 def test_only_the_api_is_published_and_all_are_checked(services):
@@ -97,10 +119,11 @@ def test_its_commands_work_on_hosts_that_share_only_servers(
     with ExitStack() as stack:
         for name, process in hosts:
             process.command = command(services[name]["command"])
-            process.env |= {key: here(v) for key, v in services[name]["environment"].items() if v}
+            passed = services[name]["environment"] | {"NSTAR_DATA_DIR": ""}
+            process.env |= {key: here(value) for key, value in passed.items() if value}
             stack.enter_context(process)
             assert is_healthy(name, process)
-        client = stack.enter_context(nstar.Client(api.url, "a-test-key"))
+        client = stack.enter_context(nstar.Client(api.url, "a-key-for-the-team"))
         result = client.measure(customers(), "churned", costs=COSTS)
         assert result.curves == nstar.measure(customers(), "churned", costs=COSTS).curves
 

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 import structlog
 from pydantic_core import to_json
 
+from nstar.urls import without_secrets_in
+
 
 def configure_logging() -> None:
     stamped: list[structlog.typing.Processor] = [
@@ -36,4 +38,4 @@ def _stamp(
 
 
 def _as_json(_logger: object, _level: str, event: structlog.typing.EventDict) -> str:
-    return to_json(event, fallback=repr).decode()
+    return without_secrets_in(to_json(event, fallback=repr).decode())

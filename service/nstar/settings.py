@@ -1,9 +1,8 @@
 """Settings, read from NSTAR_* environment variables. None is required."""
 
-import os
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -18,6 +17,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nstar.errors import InputError
+from nstar.keys import ApiKey, parse_keys
+from nstar.machine import usable_cores, usable_memory
 
 GIB = 2**30
 
@@ -26,8 +27,17 @@ def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _entries(value: object) -> object:
+    """Not split at spaces, where a word of a name would become a key."""
+    if not isinstance(value, str):
+        return value
+    return [entry.strip() for entry in re.split(r"[,\n]", value) if entry.strip()]
+
+
+def _share_of_memory(fields: dict[str, Any]) -> int:
+    """For a child on each core and one that reads a file, yet enough for an ordinary job."""
+    memory = usable_memory()
+    return max(int(0.75 * memory / (fields.get("cores", 1) + 1)), min(2 * GIB, memory // 2))
 
 
 class Settings(BaseSettings):
@@ -39,11 +49,11 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
     storage_url: str | None = None
-    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
+    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_entries)] = []
     allowed_urls: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     openml_url: str = "https://www.openml.org"
     webhook_secret: SecretStr | None = None
-    cores: PositiveInt = Field(default_factory=_usable_cores)
+    cores: PositiveInt = Field(default_factory=usable_cores)
 
     max_upload_bytes: PositiveInt = 2 * GIB
     max_rows: PositiveInt = 10_000_000
@@ -51,24 +61,29 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 8 * 2**20
     max_fits: PositiveInt = 200_000
     max_queued_jobs: PositiveInt = 200
-    max_memory_bytes: PositiveInt = 12 * GIB
+    max_memory_bytes: PositiveInt = Field(default_factory=_share_of_memory)
     max_chunk_seconds: PositiveFloat = 3600
     lease_seconds: float = Field(default=10, ge=2)
 
+    @property
+    def keys(self) -> list[ApiKey]:
+        return parse_keys([entry.get_secret_value() for entry in self.api_keys])
+
     @field_validator("api_keys")
     @classmethod
-    def _none_empty(cls, keys: list[SecretStr]) -> list[SecretStr]:
-        if any(key.get_secret_value().endswith(":") for key in keys):
-            raise ValueError("each entry is a key or name:key, and one has no key")
-        return keys
+    def _cannot_be_guessed(cls, entries: list[SecretStr]) -> list[SecretStr]:
+        parse_keys([entry.get_secret_value() for entry in entries])
+        return entries
 
     @field_validator("webhook_secret")
     @classmethod
-    def _is_base64(cls, secret: SecretStr | None) -> SecretStr | None:
-        pattern = r"(whsec_)?([A-Za-z0-9+/]{4}){6,}([A-Za-z0-9+/]{2,3}={0,2})?"
-        if secret is not None and not re.fullmatch(pattern, secret.get_secret_value()):
+    def _as_padded_base64(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is None:
+            return None
+        text = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
+        if not re.fullmatch(r"[A-Za-z0-9+/]{24,}", text) or len(text) % 4 == 1:
             raise ValueError("it must be whsec_ and the output of `openssl rand -base64 32`")
-        return secret
+        return SecretStr(f"whsec_{text}{'=' * (-len(text) % 4)}")
 
     @field_validator("database_url")
     @classmethod
@@ -92,5 +107,6 @@ def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        faults = (f"NSTAR_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        causes = (e for e in error.errors() if e["type"] != "default_factory_not_called")
+        faults = (f"NSTAR_{str(e['loc'][0]).upper()}: {e['msg']}" for e in causes)
         raise InputError("; ".join(faults).replace("Value error, ", "")) from None

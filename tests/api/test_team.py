@@ -11,12 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from standardwebhooks.webhooks import Webhook
+from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from tests.samples import ENDLESS_JOB, POINTS, QUICK_JOB, customers, refusal, run_job, upload
 from tests.servers import Api, nstar_environment, wait_until
 
-KEYS = {"vision": "k3y-for-vision", "speech": "k3y-for-speech"}
+KEYS = {"vision": "a-long-k3y-for-vision", "speech": "a-long-k3y-for-speech"}
 SECRET = "whsec_" + base64.b64encode(b"thirty-two bytes of test secret!").decode()
 
 
@@ -167,12 +167,16 @@ def test_a_worker_fetches_a_reference_and_keeps_it(vision, neighbour):
     assert "NSTAR_ALLOWED_URLS" in refusal(vision.post("/v1/jobs", json=job_on("/shut/a.csv")), 422)
 
 
-def test_a_webhook_is_signed_and_sent_until_it_is_heard(vision, neighbour):
+def test_a_webhook_is_signed_and_sent_until_it_is_heard(vision, speech, neighbour):
     job = run_job(vision, QUICK_JOB | {"webhook_url": f"{neighbour.url}/open/hook", "tags": ["x"]})
     wait_until(lambda: len(neighbour.heard) == 2)
     assert len({headers["webhook-id"] for _, headers in neighbour.heard}) == 1
+    ours, theirs = (http.get("/v1/webhook-secret").json()["secret"] for http in (vision, speech))
     for body, headers in neighbour.heard:
-        event = Webhook(SECRET).verify(body, headers)
+        for other in (theirs, SECRET):
+            with pytest.raises(WebhookVerificationError):
+                Webhook(other).verify(body, headers)
+        event = Webhook(ours).verify(body, headers)
         assert event["type"] == "job.succeeded"
         assert event["data"] == {"id": job["id"], "status": "succeeded", "tags": ["x"]}
 

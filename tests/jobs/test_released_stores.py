@@ -20,7 +20,8 @@ from tests.samples import COSTS, ENDLESS_JOB, QUICK_JOB, customers, run_job, upl
 from tests.servers import Api, wait_until
 
 STORES = Path(__file__).with_name("stores")
-KEY = "a-test-key"
+KEY = "a-longer-test-key"
+KEYS = f"was=a-test-key:{KEY}"  # 0.1.0 took a key that is now too short
 
 
 def connect(api):
@@ -44,7 +45,7 @@ def cells(data_dir, content_hash):
 def test_a_released_store_opens_whole(archive, tmp_path):
     shutil.unpack_archive(archive, tmp_path, filter="data")
     then = json.loads((tmp_path / "replies.json").read_text())
-    with Api(tmp_path / "data", api_keys=KEY) as api, connect(api) as http:
+    with Api(tmp_path / "data", api_keys=KEYS) as api, connect(api) as http:
         for path, reply in then["replies"].items():
             assert holds(http.get(path).json(), reply), path
         for content_hash, table in then["tables"].items():
@@ -63,7 +64,7 @@ def write_store(name):
         note=[f"Zoë called about order number {i}" for i in range(120)],
     )
     with tempfile.TemporaryDirectory() as folder:
-        with Api(Path(folder) / "data", api_keys=KEY) as api, connect(api) as http:
+        with Api(Path(folder) / "data", api_keys=KEYS) as api, connect(api) as http:
             spec = {"dataset": {"id": upload(http, frame)["id"]}, "label": "churned"}
             learners = [{"name": "c45"}, {"name": "knn", "params": {"n_neighbors": 20}}]
             succeeded = run_job(

@@ -212,7 +212,7 @@ def test_the_keyboard_alone_reaches_the_answer_and_the_report(visit, api):
 
 
 def test_the_page_asks_for_a_key_and_keeps_it_out_of_addresses(visit, tmp_path):
-    with Api(tmp_path / "data", api_keys="page-test-key") as keyed:
+    with Api(tmp_path / "data", api_keys="a-key-for-the-page") as keyed:
         page = visit(keyed)
         addresses = []
         page.on("request", lambda request: addresses.append(request.url))
@@ -220,7 +220,7 @@ def test_the_page_asks_for_a_key_and_keeps_it_out_of_addresses(visit, tmp_path):
         key.fill("wrong")
         key.press("Enter")
         expect(page.locator("#key")).to_contain_text("does not know that key")
-        key.fill(" page-test-key ")
+        key.fill(" a-key-for-the-page ")
         key.press("Enter")
         page.set_input_files("#file", csv_file(labelled_rows("x,y,class")))
         page.get_by_label("Fast forest").uncheck()
@@ -228,7 +228,7 @@ def test_the_page_asks_for_a_key_and_keeps_it_out_of_addresses(visit, tmp_path):
         expect_answer(page, re.compile("with 120 examples"))
         page.reload()
         expect_answer(page, re.compile("with 120 examples"))
-        assert not [address for address in addresses if "page-test-key" in address]
+        assert not [address for address in addresses if "a-key-for-the-page" in address]
         page.get_by_role("button", name="Forget API key").click()
         expect(key).to_be_visible()
 

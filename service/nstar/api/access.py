@@ -1,6 +1,5 @@
 """Who may call: holders of an API key or, when there are no keys, this machine's own programs."""
 
-import hashlib
 import hmac
 import ipaddress
 from collections.abc import Mapping
@@ -9,27 +8,26 @@ from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
 
+from nstar.keys import ApiKey, digest_of
 from nstar.settings import Settings
-
-LOCAL_OWNER = ""
 
 
 class Access:
     def __init__(self, settings: Settings) -> None:
-        self._owners = [_parse_key(key.get_secret_value()) for key in settings.api_keys]
+        self._keys = settings.keys
 
-    def admit(self, path: str, headers: Mapping[bytes, bytes]) -> str | None:
-        """The owner whose data the caller sees; None on a path that needs no key."""
-        if not self._owners:
+    def admit(self, path: str, headers: Mapping[bytes, bytes]) -> ApiKey | None:
+        """The caller's key; None where the service or the path needs none."""
+        if not self._keys:
             _check_local(headers.get(b"host", b""), headers.get(b"origin"))
-            return LOCAL_OWNER
+            return None
         if not path.startswith(("/v1/", "/metrics")):
             return None
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         given = token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
-        digest = hashlib.sha256(given.rpartition(b":")[2]).digest()  # with its name or without
-        matches = [owner for known, owner in self._owners if hmac.compare_digest(known, digest)]
-        if not given or not matches:
+        digest = digest_of(given.rpartition(b":")[2])  # with its name or without
+        matches = [key for key in self._keys if hmac.compare_digest(key.digest, digest)]
+        if not matches:
             raise HTTPException(
                 401,
                 "This service needs one of its API keys. Send `Authorization: Bearer <key>`.",
@@ -43,13 +41,6 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def _parse_key(entry: str) -> tuple[bytes, str]:
-    """`name:key` keeps its data when the key changes. A bare key is known by its hash."""
-    name, _, key = entry.rpartition(":")
-    digest = hashlib.sha256(key.encode()).digest()
-    return digest, f"name:{name}" if name else f"key:{hashlib.sha256(digest).hexdigest()}"
 
 
 @lru_cache(maxsize=64)

@@ -1,24 +1,25 @@
 """Puts the API together."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from typing import Any
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from nstar.api import datasets, jobs, operations, pages, questions, reports
+from nstar.api import datasets, jobs, operations, pages, questions, reports, webhooks
+from nstar.api.callers import Share
 from nstar.api.metrics import Metrics
 from nstar.api.middleware import Gate
 from nstar.api.problems import problem_for
+from nstar.api.waiting import Waiters
 from nstar.jobs.service import Service
 from nstar.schemas.problems import Problem
 from nstar.settings import Settings
 
-SLOW_AT_ONCE = 4
 DESCRIPTION = (
     "How much more labelled data should we collect? Send measured points or a dataset, and get "
     "the learning curve, its forecast, and the size at which data cost plus error cost is least. "
@@ -51,7 +52,8 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
             yield {
                 "service": service,
                 "metrics": metrics,
-                "slow_work": CapacityLimiter(SLOW_AT_ONCE),
+                "shares": defaultdict(Share),
+                "waiters": Waiters(service.store.jobs.states),
             }
 
     app = _Api(
@@ -61,13 +63,13 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        form_limits={"max_files": 2, "max_fields": 32},
         telemetry={"tracing": False, "metrics": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _as_problem, RequestValidationError: _as_problem},
     )
-    for routes in (questions, jobs, datasets, reports, operations, pages):
+    for routes in (questions, jobs, webhooks, datasets, reports, operations, pages):
         app.include_router(routes.router)
-    app.add_middleware(questions.Questions)
     app.add_middleware(Gate, settings=settings, metrics=metrics)
     return app
 

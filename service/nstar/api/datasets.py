@@ -36,19 +36,19 @@ async def upload_dataset(form: UploadForm, caller: Caller, response: Response) -
 
 
 @router.get("/datasets", responses=documented(422))
-def list_datasets(caller: Caller, cursor: Cursor = None, limit: Limit = 50) -> Page[Dataset]:
-    return caller.service.store.datasets.list(caller.owner, cursor, limit)
+async def list_datasets(caller: Caller, cursor: Cursor = None, limit: Limit = 50) -> Page[Dataset]:
+    return await caller.use_store(caller.service.store.datasets.list, cursor, limit)
 
 
 @router.get("/datasets/{id}", responses=documented(404, 422))
-def get_dataset(id: str, caller: Caller) -> Dataset:
-    return caller.service.store.datasets.get(caller.owner, id)
+async def get_dataset(id: str, caller: Caller) -> Dataset:
+    return await caller.use_store(caller.service.store.datasets.get, id)
 
 
 @router.delete("/datasets/{id}", status_code=204, responses=documented(404, 409, 422))
-def delete_dataset(id: str, caller: Caller) -> None:
+async def delete_dataset(id: str, caller: Caller) -> None:
     """Remove a dataset and its bytes. Finished jobs keep their results."""
-    caller.service.store.datasets.delete(caller.owner, id)
+    await caller.use_store(caller.service.store.datasets.delete, id)
 
 
 @router.post("/points", responses=documented(400, 413, 422, 507))

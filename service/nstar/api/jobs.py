@@ -1,42 +1,44 @@
 """Jobs: submit, watch, list, cancel and delete."""
 
-import asyncio
-import math
 import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
+from anyio import move_on_after
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from nstar.api.bodies import BodyRoute
 from nstar.api.callers import Caller, Cursor, Limit, as_json
 from nstar.api.problems import documented
 from nstar.errors import NotFoundError
-from nstar.schemas.jobs import PRINTABLE, UNFINISHED, Job, JobSpec, JobSummary, Page, Status, Tag
+from nstar.schemas.jobs import PRINTABLE, Job, JobSpec, JobSummary, Page, Status, Tag
 
 MOST_WAIT_SECONDS = 300
 EVENT_SECONDS = 0.2  # between progress events, at the least
 
-router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=BodyRoute)
 
 
 async def _wait_seconds(
-    prefer: Annotated[
+    request: Request,
+    _documented: Annotated[
         str,
         Header(
-            description=f"`wait=N`: reply when the job ends, or after N ≤ {MOST_WAIT_SECONDS} s."
+            alias="prefer",
+            description=f"`wait=N`: reply when the job ends, or after N ≤ {MOST_WAIT_SECONDS} s.",
         ),
     ] = "",
 ) -> int:
-    match = re.search(r"(?:^|,)\s*wait\s*=\s*\"?([0-9]{1,9})", prefer, re.IGNORECASE)
+    every_line = ",".join(request.headers.getlist("prefer"))
+    match = re.search(r"(?:^|,)\s*wait\s*=\s*\"?([0-9]{1,9})", every_line, re.IGNORECASE)
     return min(int(match[1]), MOST_WAIT_SECONDS) if match else 0
 
 
 async def _known_job(id: str, caller: Caller, request: Request) -> str:
-    await run_in_threadpool(caller.service.store.jobs.state, caller.owner, id)
+    await caller.use_store(caller.service.store.jobs.state, id)
     request.scope["job_id"] = id
     return id
 
@@ -64,20 +66,20 @@ async def submit_job(
     ] = None,
 ) -> Response:
     """Measure a learning curve for each learner."""
-    job_id = await run_in_threadpool(caller.service.submit, caller.owner, spec, idempotency_key)
+    job_id = await caller.use_store(caller.service.submit, spec, idempotency_key)
     request.scope["job_id"] = job_id
     return await _reply(caller, job_id, wait, 202, {"Location": f"/v1/jobs/{job_id}"})
 
 
 @router.get("", responses=documented(422))
-def list_jobs(
+async def list_jobs(
     caller: Caller,
     status: Status | None = None,
     tag: Annotated[Tag | None, Query()] = None,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[JobSummary]:
-    return caller.service.store.jobs.list(caller.owner, status, tag, cursor, limit)
+    return await caller.use_store(caller.service.store.jobs.list, status, tag, cursor, limit)
 
 
 @router.get("/{id}", response_model=Job, responses=documented(404, 422))
@@ -94,16 +96,16 @@ async def watch_job(job_id: JobId, caller: Caller) -> AsyncIterator[ServerSentEv
 
 
 @router.post("/{id}/cancel", responses=documented(404, 422))
-def cancel_job(job_id: JobId, caller: Caller) -> Job:
+async def cancel_job(job_id: JobId, caller: Caller) -> Job:
     """Safe to repeat. A finished job stays as it is."""
-    caller.service.store.jobs.cancel(caller.owner, job_id)
-    return caller.service.store.jobs.get(caller.owner, job_id)
+    await caller.use_store(caller.service.store.jobs.cancel, job_id)
+    return await caller.use_store(caller.service.store.jobs.get, job_id)
 
 
 @router.delete("/{id}", status_code=204, responses=documented(404, 422))
-def delete_job(job_id: JobId, caller: Caller) -> None:
+async def delete_job(job_id: JobId, caller: Caller) -> None:
     """Remove a job and its result, stopping it if it runs."""
-    caller.service.store.jobs.delete(caller.owner, job_id)
+    await caller.use_store(caller.service.store.jobs.delete, job_id)
 
 
 async def _reply(
@@ -111,32 +113,23 @@ async def _reply(
 ) -> Response:
     if wait:
         headers["Preference-Applied"] = f"wait={wait}"
-        async for _ in _states(caller, job_id, wait):
-            pass
-    job = await run_in_threadpool(caller.service.store.jobs.get, caller.owner, job_id)
+        async with caller.connected():
+            with move_on_after(wait):
+                await caller.waiters.wait(job_id)
+    job = await caller.use_store(caller.service.store.jobs.get, job_id)
     return as_json(job, status, headers if job.finished else headers | {"Retry-After": "1"})
 
 
 async def _changes(caller: Caller, job_id: str) -> AsyncIterator[Job]:
     while True:
         started = time.monotonic()
-        job = await run_in_threadpool(caller.service.store.jobs.get, caller.owner, job_id)
+        job = await caller.use_store(caller.service.store.jobs.get, job_id)
         # A large partial curve is sent less often, so that watching never costs much.
-        quiet_until = time.monotonic() + max(EVENT_SECONDS, 20 * (time.monotonic() - started))
+        quiet_seconds = max(EVENT_SECONDS, 20 * (time.monotonic() - started))
         yield job
         if job.finished:
             return
-        async for state in _states(caller, job_id, math.inf):
-            if state != (job.status, job.progress.done) and time.monotonic() >= quiet_until:
-                break
-
-
-async def _states(caller: Caller, job_id: str, seconds: float) -> AsyncIterator[tuple[Status, int]]:
-    """The job's state, looked at less and less often, until it ends or the time is up."""
-    started = time.monotonic()
-    while (waited := time.monotonic() - started) < seconds:
-        state = await run_in_threadpool(caller.service.store.jobs.state, caller.owner, job_id)
-        if state[0] not in UNFINISHED:
-            return
-        yield state
-        await asyncio.sleep(min(0.015 + waited / 50, 0.25))
+        with move_on_after(quiet_seconds) as quiet:
+            await caller.waiters.wait(job_id)
+        if quiet.cancelled_caught:
+            await caller.waiters.wait(job_id, (job.status, job.progress.done))

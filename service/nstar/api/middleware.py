@@ -17,6 +17,7 @@ from nstar.api.access import Access
 from nstar.api.metrics import Metrics
 from nstar.api.problems import problem_for
 from nstar.errors import UnavailableError
+from nstar.keys import LOCAL_OWNER
 from nstar.settings import Settings
 
 UPLOAD_PATHS = ("/v1/datasets", "/v1/points")
@@ -52,7 +53,8 @@ class Gate:
 
         context = structlog.contextvars.bind_contextvars(request_id=request_id.decode())
         try:
-            scope["owner"] = self._access.admit(scope["path"], headers)
+            key = scope["key"] = self._access.admit(scope["path"], headers)
+            scope["owner"] = key.owner if key else LOCAL_OWNER
             await self._app(scope, self._limited(scope["path"], headers, receive), send_marked)
         except ClientDisconnect:
             status = 499

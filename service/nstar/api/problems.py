@@ -14,7 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from nstar import errors
-from nstar.schemas.problems import FieldError, Problem, describe, field_errors
+from nstar.schemas.problems import FieldError, FieldsError, Problem, describe, field_errors
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "2"}
@@ -56,6 +56,8 @@ def problem_for(error: BaseException) -> Response:
     if _is_full_disk(error):
         return problem(507, "The service's disk is full, so nothing was stored. Free some space.")
     match error:
+        case FieldsError():
+            return problem(422, error.detail, error.errors)
         case errors.NstarError():
             status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 500)
             fields = [FieldError(field=error.field, message=error.detail)] if error.field else []

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
+from nstar.api.bodies import BodyRoute
 from nstar.api.callers import Caller, as_json
 from nstar.api.problems import documented
 from nstar.report.charts import progress_chart
@@ -19,7 +20,7 @@ IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 _FAILURES = documented(400, 404, 409, 413, 422)
 
 
-router = APIRouter(prefix="/v1", tags=["Reports"])
+router = APIRouter(prefix="/v1", tags=["Reports"], route_class=BodyRoute)
 
 
 def _replies(*media_types: str) -> dict[int | str, dict[str, Any]]:

@@ -1,18 +1,18 @@
 """What the API does with datasets and jobs, apart from HTTP."""
 
-import shutil
-import tempfile
-from pathlib import Path
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 from nstar.datasets.roles import resolve_roles
 from nstar.datasets.sources.allowed import check_url
-from nstar.errors import ConflictError, UnavailableError
+from nstar.errors import ConflictError, TooLargeError, UnavailableError
 from nstar.jobs.children import ChildDiedError, Children
 from nstar.jobs.repeating import Repeating
 from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
 from nstar.measuring.validation import SINGLE_TREES, check_terms
+from nstar.nameless import lent
 from nstar.schemas.jobs import Dataset, JobSpec
 from nstar.schemas.points import CurveOptions, CurveRequest
 from nstar.schemas.results import Result
@@ -21,6 +21,10 @@ from nstar.settings import Settings
 from nstar.store.store import Store
 
 WEBHOOK_POLL_SECONDS = 0.5
+MOST_JOB_BYTES = 2**18
+
+# Whoever calls the service from a request says here whether its client is still there.
+still_wanted: ContextVar[Callable[[], bool]] = ContextVar("still_wanted", default=lambda: True)
 
 Question = TypeVar("Question", bound=CurveOptions)
 
@@ -51,17 +55,19 @@ class Service:
         self.store.close()
 
     def add_dataset(self, owner: str, file: BinaryIO, name: str, options: ReadOptions) -> Dataset:
-        table = self._read_file("nstar.jobs.intake:store_file", file, name, options)
+        table = self._read_file("nstar.jobs.intake:store_upload", file, name, options)
         return self.store.datasets.add(owner, table)
 
     def read_points(self, file: BinaryIO, name: str, options: ReadOptions) -> PointSheet:
-        sheet: PointSheet = self._read_file("nstar.sheets.points:read_points", file, name, options)
+        function = "nstar.jobs.intake:points_in_upload"
+        sheet: PointSheet = self._read_file(function, file, name, options)
         return sheet
 
     def submit(self, owner: str, spec: JobSpec, idempotency_key: str | None) -> str:
         """Check what can be checked at once, record the job, and only then wake a worker."""
         if idempotency_key and (earlier := self.store.jobs.replayed(owner, spec, idempotency_key)):
             return earlier
+        _check_size(spec)
         if spec.webhook_url is not None:
             check_webhook(spec.webhook_url, self.settings)
         dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")
@@ -95,7 +101,7 @@ class Service:
     def in_child(self, function: str, *args: object) -> Any:
         """For reading and drawing, which hold the GIL and may take any amount of memory."""
         try:
-            return self._children.call(function, *args)
+            return self._children.call(function, *args, wanted=still_wanted.get())
         except ChildDiedError as error:
             raise UnavailableError(f"{error} Nothing was stored.") from error
         finally:
@@ -114,11 +120,20 @@ class Service:
         return None
 
     def _read_file(self, function: str, file: BinaryIO, name: str, options: ReadOptions) -> Any:
-        with tempfile.NamedTemporaryFile(prefix="nstar-") as copy:
-            shutil.copyfileobj(file, copy, 2**20)
-            copy.flush()
-            printable = "".join(filter(str.isprintable, name))[-200:]
-            return self.in_child(function, Path(copy.name), printable, options, self.settings)
+        printable = "".join(filter(str.isprintable, name))[-200:]
+        with lent(file) as loan:
+            return self.in_child(function, loan, printable, options, self.settings)
+
+
+def _check_size(spec: JobSpec) -> None:
+    """Here and not in the schema, which also reads the jobs that are stored already."""
+    if (size := len(spec.model_dump_json().encode())) > MOST_JOB_BYTES:
+        largest = max(spec.model_fields_set, key=lambda f: len(spec.model_dump_json(include={f})))
+        raise TooLargeError(
+            f"The job takes {size:,} bytes as JSON, and the limit is {MOST_JOB_BYTES:,}. "
+            f"Shorten `{largest}`.",
+            largest,
+        )
 
 
 def _labelled_rows(dataset: Dataset, spec: JobSpec) -> int:

@@ -65,9 +65,13 @@ class JobSummary(Reply):
     status: Status
     progress: Progress
     error: JobError | None
-    spec: dict[str, Any] = Field(description="The job as it was accepted, defaults filled in.")
+    spec: dict[str, Any] = Field(
+        description="The job as it was accepted, defaults filled in and secrets left out. "
+        "In a list, a long one lacks its largest fields."
+    )
     tags: list[str]
     dataset_id: str | None = Field(description="Null until a reference has been fetched.")
+    test_dataset_id: str | None = None
     dataset_name: str | None
     created_at: datetime
     started_at: datetime | None

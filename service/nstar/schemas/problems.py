@@ -7,8 +7,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from nstar.errors import InputError
 from nstar.schemas.base import Reply
+from nstar.urls import without_secrets_in
 
 MOST_FIELD_ERRORS = 10
+LONGEST_MESSAGE = 500
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -26,12 +28,31 @@ class Problem(Reply):
     errors: list[FieldError] = Field(default=[], description="The fields at fault.")
 
 
+class FieldsError(InputError):
+    """A request does not fit its schema."""
+
+    errors: Sequence[FieldError] = ()
+
+
 def validated(schema: type[Model], fields: Mapping[str, Any]) -> Model:
     try:
         return schema.model_validate(fields)
     except ValidationError as error:
-        problems = field_errors(error.errors())
-        raise InputError(describe(problems), problems[0].field or None) from None
+        raise _refusal(error) from None
+
+
+def parsed(schema: type[Model], json: bytes) -> Model:
+    try:
+        return schema.model_validate_json(json)
+    except ValidationError as error:
+        raise _refusal(error) from None
+
+
+def _refusal(error: ValidationError) -> FieldsError:
+    faults = field_errors(error.errors())
+    refusal = FieldsError(describe(faults), faults[0].field or None)
+    refusal.errors = faults
+    return refusal
 
 
 def field_errors(failures: Sequence[Mapping[str, Any]]) -> list[FieldError]:
@@ -48,7 +69,7 @@ def describe(errors: Sequence[FieldError]) -> str:
 
 def _path(location: Sequence[int | str]) -> str:
     parts = location[1:] if location and location[0] in ("body", "query", "header") else location
-    return _encodable(".".join(str(part) for part in parts))
+    return _fit_to_show(".".join(str(part) for part in parts))
 
 
 def _message(failure: Mapping[str, Any]) -> str:
@@ -59,10 +80,10 @@ def _message(failure: Mapping[str, Any]) -> str:
     message = str(failure["msg"]).removeprefix("Value error, ")
     received = failure.get("input")
     if isinstance(received, int | float | str) and failure["type"] != "value_error":
-        message += f" (got {received!r:.60})"
-    return _encodable(message)
+        message += f" (got {without_secrets_in(repr(received)):.60})"
+    return _fit_to_show(message)
 
 
-def _encodable(text: str) -> str:
-    """JSON may carry lone surrogates, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
+def _fit_to_show(text: str) -> str:
+    """Short, and without the lone surrogates that JSON may carry and UTF-8 cannot."""
+    return text[:LONGEST_MESSAGE].encode(errors="replace").decode()

@@ -118,7 +118,7 @@ def without(case: Case, *, sd=False, n_test=False, job_facts=False, votes=False)
     if votes:
         hidden |= {"vote_correlation": None}
     if job_facts:
-        hidden |= {"train_err": unknown, "classes": None, "majority_share": None}
+        hidden |= {"train_err": unknown, "classes": None, "baseline": None}
     return replace(case, points=replace(case.points, **hidden))
 
 
@@ -138,7 +138,7 @@ def disguised(case: Case, rng) -> Case:
         n_test=points.n_test * (1 if points.pilot_rows else np.exp(0.4 * rng.normal())),
         train_err=scaled(points.train_err),
         classes=points.classes and max(2, round(points.classes * np.exp(0.2 * rng.normal()))),
-        majority_share=points.majority_share and 1 - scaled(1 - points.majority_share),
+        baseline=points.baseline and scaled(points.baseline),
     )
     return Case(rescaled, case.true_n * stretch, scaled(case.true_err))
 
@@ -185,5 +185,5 @@ def _points(curve, sizes, err, sd, runs, train_err):
         n_test=np.full(len(sizes), curve.n_test),
         train_err=np.clip(train_err, 0, 1),
         classes=curve.classes,
-        majority_share=curve.majority_share,
+        baseline=1 - curve.majority_share,
     )

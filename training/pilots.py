@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 import nstar
-from nstar.answers.curve import observations_from, read_points
+from nstar.answers.points import metric_asked, observations_from, read_columns
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind
 from nstar.schemas.learners import DEFAULT_LEARNER
-from nstar.schemas.points import Pilot, Point
+from nstar.schemas.points import CurveRequest
 from training.cases import Case
 from training.draws import log_uniform_count
 from training.problems import is_typical, problem_of_shape
@@ -84,8 +84,8 @@ def read_pilots(folder: Path) -> list[MeasuredPilot]:
     pilots = []
     for path in sorted(folder.glob("*.json")):
         saved = json.loads(path.read_text())
-        table = read_points([Point(**point) for point in saved["points"]], percent=False)
-        points = observations_from(table, Pilot(**saved["pilot"]), "points")
+        job = CurveRequest(points=saved["points"], pilot=saved["pilot"])
+        points = observations_from(read_columns(job.points, job), metric_asked(job), job.pilot)
         case = Case(points, np.array(saved["sizes"], float), np.array(saved["errors"]))
         pilots.append(MeasuredPilot(saved.get("family", f"pilot {path.stem}"), case))
     return pilots

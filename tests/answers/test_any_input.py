@@ -73,11 +73,32 @@ class Draw(random.Random):
 
     def pilot(self):
         known = self.some(classes=self.size, majority_share=self.rate, error_scale=self.money)
+        known |= self.some(baseline=self.rate, groups=self.size)
         return {"rows": self.size()} | known
 
     def schedule(self):
         shapes = [{"step": self.size()}, {"factor": 1.01}, {"sizes": self.sizes()}]
         return self.choice(shapes) | self.some(start=self.size)
+
+    def in_another_metric(self, body):
+        own = {"name": "reward", "higher_is_better": self.random() < 0.5}
+        body["metric"] = self.choice(["auc", "mae", "r2", "perplexity", "bleu", "cost", own])
+        scale = 1 if body["metric"] in ("auc", "bleu") else self.choice([1e-90, 1, 1e5, 1e90])
+        scale *= (
+            -1 if body["metric"] == "r2" or (body["metric"] is own and self.random() < 0.5) else 1
+        )
+        curves = [
+            body.get("points", []),
+            body["new_points"],
+            *(c["points"] for c in body["curves"]),
+        ]
+        for point in (point for curve in curves for point in curve):
+            point["value"] = point.pop("err") * scale + (body["metric"] == "perplexity")
+            point |= self.some(se=self.rate)
+        body["target_value"] = body.pop("target_err") * scale
+        low, high = sorted([self.money(), self.money()])
+        worth = self.choice([low, {"low": low, "high": high}])
+        body["costs"] |= {"per_error": None, "score_set_size": None, "per_point": worth}
 
     def body(self, fields):
         law = {
@@ -93,6 +114,8 @@ class Draw(random.Random):
             "new_points": self.points(),
             "sizes": self.sizes() if "costs" not in fields or self.random() < 0.2 else None,
         }
+        if self.random() < 0.5:
+            self.in_another_metric(body)
         body |= self.some(
             pilot=self.pilot,
             owned=lambda: self.size() - 1,

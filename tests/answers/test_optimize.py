@@ -55,7 +55,9 @@ def test_limits(limits, n_star, limited_by):
 
 def test_the_budget_buys_its_least_error():
     reply = ask("optimize", power_law=LAW, costs=COSTS, owned=1000, budget=9000)
-    assert reply["budget_buys"] == pytest.approx({"n": 10_000, "err": 0.02, "data_cost": 9000})
+    assert reply["budget_buys"] == pytest.approx(
+        {"n": 10_000, "err": 0.02, "value": 0.02, "data_cost": 9000}
+    )
 
 
 def test_a_cap_below_what_is_owned_is_refused():
@@ -150,7 +152,7 @@ def test_a_large_uncertain_order_is_split_unless_ordering_twice_costs_too_much()
     reply = ask("optimize", costs=COSTS, **question)
     first = reply["first_batch"]
     assert 100 <= first["additional"] < reply["additional"]
-    assert f"measure again at {first['n']:,}" in reply["summary"][-1]
+    assert f"measure again at {first['n']:,}" in " ".join(reply["summary"])
     dear = ask("optimize", costs=COSTS | {"setup": 3000}, **question)
     assert dear["additional"] > 0
     assert dear["first_batch"] is None

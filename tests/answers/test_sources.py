@@ -53,7 +53,10 @@ def test_dumped_points_post_back():
 
 @pytest.mark.parametrize(
     ("point", "message"),
-    [({"n": 5}, "needs `err` or `accuracy`"), ({"n": 5, "err": 0.1, "accuracy": 0.1}, "add up")],
+    [
+        ({"n": 5}, "needs `value`, `err` or `accuracy`"),
+        ({"n": 5, "err": 0.1, "accuracy": 0.1}, "add up"),
+    ],
 )
 def test_a_point_has_one_error(point, message):
     with pytest.raises(ValidationError, match=message):
@@ -68,7 +71,7 @@ def test_scikit_learn_arrays_are_taken_as_they_are():
     lists = [array.tolist() for array in arrays[:3]]
     named = dict(zip(("train_sizes", "train_scores", "test_scores"), lists, strict=True))
     for given in (arrays, arrays[:3], lists, named):
-        read = FitRequest(points=given).points
+        read = FitRequest(points=given).points.points()
         assert [point.n for point in read] == sizes.tolist()
         assert [point.accuracy for point in read] == pytest.approx(test.mean(axis=1))
         assert [point.sd for point in read] == pytest.approx(test.std(axis=1, ddof=1))
@@ -78,21 +81,21 @@ def test_scikit_learn_arrays_are_taken_as_they_are():
 
 def test_failed_fits_in_the_arrays_are_left_out():
     scores = np.array([[np.nan, np.nan], [0.8, np.nan], [0.9, 0.9]])
-    read = FitRequest(points=(np.array([5, 100, 400]), scores, scores)).points
+    read = FitRequest(points=(np.array([5, 100, 400]), scores, scores)).points.points()
     assert [(point.n, point.runs) for point in read] == [(100, 1), (400, 2)]
 
 
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ([[10, 20], [[-0.3], [-0.2]], [[-0.6], [-0.5]]], "must be accuracies"),
+        ([[10, 20], [[-0.3], [-0.2]], [[-0.6], [-0.5]]], "not accuracies"),
         ([[10, 20], [[0.9]], [[0.8]]], "one row for each"),
         ([[100, 0.2], [400, 0.1]], "Give points as"),
         ([[100, 0.2], [400, 0.1], [1600, 0.05]], "Give points as"),
     ],
 )
 def test_other_arrays_are_refused(arrays, message):
-    with pytest.raises(ValidationError, match=message):
+    with pytest.raises((ValidationError, InputError), match=message):
         ask("fit", points=arrays)
 
 

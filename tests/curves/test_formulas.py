@@ -4,7 +4,7 @@ from scipy import optimize, stats
 
 from nstar.curves.bands import FittedForecast
 from nstar.curves.floor import fit_floor
-from nstar.curves.formulas import FORMULAS, Fits
+from nstar.curves.formulas import FORMULAS, FormulaFits
 from nstar.curves.merging import merge_sizes
 from nstar.curves.observations import Observations
 
@@ -18,7 +18,7 @@ def noisy_curve(seed):
 
 def fits_of(n, err):
     unknown = np.full(len(n), np.nan)
-    return Fits(Observations(n, err, unknown, np.ones(len(n)), unknown, unknown))
+    return FormulaFits(Observations(n, err, unknown, np.ones(len(n)), unknown, unknown))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_straightened_fits_match_scipy(name, x, y, formula):
         assert fit.r2 == pytest.approx(line.rvalue**2)
         assert fit.t_test() == pytest.approx((line.slope / line.stderr, line.pvalue), rel=1e-6)
         assert y(fit.at(n)) == pytest.approx(line.intercept + line.slope * x(n))
-        assert formula(n, **fit.params) == pytest.approx(fit.at(n))
+        assert formula(n, **fit.params()) == pytest.approx(fit.at(n))
 
 
 def test_no_start_finds_a_better_floor_fit():
@@ -84,6 +84,8 @@ def test_merged_points_have_the_statistics_of_all_their_runs():
         [100, g.mean(), g.std(ddof=1) if len(g) > 1 else nan, len(g), 50, nan, nan] for g in groups
     ]
     lone = [20, 0.4, 0.05, 1, nan, 0.1, 7]
-    merged, runs = merge_sizes(np.array([*rows, lone]).T).T, np.concatenate(groups)
+    names = "n", "value", "sd", "runs", "n_test", "train_err", "model_size"
+    columns = merge_sizes(dict(zip(names, np.array([*rows, lone]).T, strict=True)))
+    merged, runs = np.transpose(list(columns.values())), np.concatenate(groups)
     pooled = [100, runs.mean(), runs.std(ddof=1), 9, 50, nan, nan]
     np.testing.assert_allclose(merged, [lone, pooled])

@@ -99,7 +99,7 @@ def test_a_tilt_within_a_pilots_luck_promises_no_gain():
 def test_a_fall_toward_guessing_the_majority_promises_no_gain():
     n, ahead = 450 / np.sqrt(2) ** np.arange(9, -1, -1), np.array([500.0, 5000])
     noise, signal = (
-        forecast_of(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, majority_share=share)
+        forecast_of(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, baseline=1 - share)
         for share in (0.8, 0.6)
     )
     assert np.diff(noise.expected(ahead)) >= 0
@@ -193,7 +193,7 @@ def odd_observations(rng):
         n_test=sometimes(1, 1e12),
         train_err=sometimes(0, 1),
         classes=rng.choice([None, 1, 2, 100_000]),
-        majority_share=rng.choice([None, 1e-6, 1]),
+        baseline=rng.choice([None, 1 - 1e-6, 0]),
         pilot_rows=rng.choice([None, None, 1, 10**9]),
     )
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from nstar.curves.bands import ExactForecast
-from nstar.curves.formulas import Fits, power_law
+from nstar.curves.formulas import FormulaFits, power_law
 from nstar.curves.lines import Line
 from nstar.curves.methods import forecast_by
 from nstar.curves.observations import Observations
 from nstar.planning.optimum import (
-    Problem,
+    Purchase,
     break_even_price,
     find_optimum,
     most_accurate,
@@ -31,7 +31,7 @@ def random_forecast(rng):
     err = (a * n**-b + rng.uniform(0, 0.1)) * np.exp(rng.normal(0, 0.05, len(n)))
     unknown = np.full(len(n), np.nan)
     observations = Observations(n, np.minimum(err, 1), unknown, np.ones(len(n)), unknown, unknown)
-    return forecast_by(method, Fits(observations))
+    return forecast_by(method, FormulaFits(observations))
 
 
 def random_problem(seed):
@@ -51,7 +51,7 @@ def random_problem(seed):
         all_units=rng.random() < 0.5,
     )
     owned = sometimes(0, int(10 ** rng.uniform(1, 3.5)))
-    return Problem(
+    return Purchase(
         random_forecast(rng),
         prices,
         weight=10 ** rng.uniform(3, 7),
@@ -63,10 +63,10 @@ def random_problem(seed):
     )
 
 
-def every_order(problem, budget):
+def every_order(purchase, budget):
     """Orders from 0 up, with their prices, errors and other costs, priced example by example."""
-    prices = problem.prices
-    q = np.arange(problem.max_n - problem.owned + 1)
+    prices = purchase.prices
+    q = np.arange(purchase.max_n - purchase.owned + 1)
     unit = np.full(len(q), prices.per_example)
     for start, per_example in prices.tiers:
         unit[start:] = per_example
@@ -74,32 +74,32 @@ def every_order(problem, budget):
     allowed = (q % prices.batch_size == 0) & ((q >= prices.min_order) | (q == 0))
     if budget is not None:
         allowed &= price <= budget
-    n = problem.owned + q[allowed]
-    err = np.where(n > 0, problem.forecast.expected(np.maximum(n, 1.0)), 1)
-    running = problem.weight * err + problem.per_node * (3 + 0.05 * n) * (n > 0)
+    n = purchase.owned + q[allowed]
+    err = np.where(n > 0, purchase.forecast.expected(np.maximum(n, 1.0)), 1)
+    running = purchase.weight * err + purchase.per_node * (3 + 0.05 * n) * (n > 0)
     return n, price[allowed], err, running
 
 
 @pytest.mark.parametrize("block", range(10))
 def test_against_brute_force(block):
     for seed in range(60 * block, 60 * (block + 1)):
-        problem = random_problem(seed)
-        n, price, err, running = every_order(problem, problem.budget)
+        purchase = random_problem(seed)
+        n, price, err, running = every_order(purchase, purchase.budget)
         totals = price + running
         best = totals.argmin()
-        optimum = find_optimum(problem)
+        optimum = find_optimum(purchase)
         assert optimum.best.n == n[best], seed
         assert optimum.best.total_cost == pytest.approx(totals[best]), seed
-        assert most_accurate(problem).err == pytest.approx(err.min()), seed
+        assert most_accurate(purchase).err == pytest.approx(err.min()), seed
 
         too_dear = np.flatnonzero(totals > 1.01 * totals[best])
         low = too_dear[too_dear < best].max(initial=-1) + 1
         high = too_dear[too_dear > best].min(initial=len(n)) - 1
-        assert near_optimal(problem, optimum) == (n[low], n[high]), seed
+        assert near_optimal(purchase, optimum) == (n[low], n[high]), seed
 
-        n, _, _, running = every_order(problem, None)
-        for_each = (running[0] - running[1:] - problem.prices.setup) / (n[1:] - problem.owned)
-        assert (break_even_price(problem, optimum) or 0) == pytest.approx(
+        n, _, _, running = every_order(purchase, None)
+        for_each = (running[0] - running[1:] - purchase.prices.setup) / (n[1:] - purchase.owned)
+        assert (break_even_price(purchase, optimum) or 0) == pytest.approx(
             for_each.max(initial=0),
             abs=1e-12 * max(running[0], 1),  # a saving within rounding counts as none
         ), seed
@@ -109,10 +109,10 @@ def test_large_optima_follow_equation_7():
     rng = np.random.default_rng(0)
     for _ in range(100):
         a, b, weight = rng.uniform(0.3, 4), rng.uniform(0.1, 0.9), 10 ** rng.uniform(6, 12)
-        problem = Problem(ExactForecast(power_law(a, b)), PriceList(1), weight, 0, 10**12)
+        purchase = Purchase(ExactForecast(power_law(a, b)), PriceList(1), weight, 0, 10**12)
         exact = (weight * a * b) ** (1 / (1 + b))
         assert power_law_optimum(a, b, weight, 1) == pytest.approx(exact)
-        assert find_optimum(problem).best.n == pytest.approx(exact, rel=1e-6, abs=1)
+        assert find_optimum(purchase).best.n == pytest.approx(exact, rel=1e-6, abs=1)
 
 
 def test_a_budget_is_not_short_by_rounding():
@@ -144,7 +144,7 @@ class TwoFutures:
 
 
 def test_risk_counts_the_curves_on_which_the_order_loses():
-    problem = Problem(TwoFutures(), PriceList(1, min_order=50), 1000, owned=100, max_n=10_000)
-    risk = assess(problem, find_optimum(problem), level=0.9)
+    purchase = Purchase(TwoFutures(), PriceList(1, min_order=50), 1000, owned=100, max_n=10_000)
+    risk = assess(purchase, find_optimum(purchase), level=0.9)
     assert (risk.chance_of_loss, risk.n_star) == (0.25, (100, 150))
     assert (*risk.saving, risk.regret) == pytest.approx((-50, 50, 12.5))

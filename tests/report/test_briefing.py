@@ -5,7 +5,7 @@ import pytest
 
 from nstar.answers.optimize import optimize
 from nstar.report.charts import MOST_DOTS
-from nstar.report.contents import make_case
+from nstar.report.contents import gather
 from nstar.report.document import render_report
 from nstar.report.layout import brief
 from nstar.schemas.questions import OptimizeRequest
@@ -16,7 +16,7 @@ COSTS = {"per_example": 1, "per_error": 1000, "score_set_size": 100}
 
 
 def briefed(**fields):
-    return brief(make_case(ReportRequest(**fields)))
+    return brief(gather(ReportRequest(**fields)))
 
 
 def rows_of(chart, series, mark):
@@ -39,13 +39,13 @@ def test_the_sentences_are_those_of_optimize():
 def test_the_learning_chart_draws_the_points_the_band_and_the_power_law():
     chart = briefed(points=POINTS, costs=COSTS, owned=1600).charts[0]
     dots = rows_of(chart, "Measured", "circle")
-    assert [{"n": dot["n"], "err": dot["err"]} for dot in dots] == POINTS
+    assert [{"n": dot["n"], "err": dot["value"]} for dot in dots] == POINTS
     law = rows_of(chart, "Power law", "line")
     assert len(law) > 30
-    assert [row["err"] for row in law] == pytest.approx([2 * row["n"] ** -0.5 for row in law])
+    assert [row["value"] for row in law] == pytest.approx([2 * row["n"] ** -0.5 for row in law])
     last = rows_of(chart, "90% band", "area")[-1]
     assert last["n"] >= 6400 - 1e-6
-    assert last["low"] < last["err"] < last["high"]
+    assert last["low"] < last["value"] < last["high"]
 
 
 def test_the_cost_chart_follows_lasts_formula_and_bottoms_out_at_n_star():
@@ -73,7 +73,8 @@ def test_without_costs_there_is_a_forecast_or_a_target():
     outlook = briefed(power_law=law, owned=400)
     assert (
         outlook.headline
-        == "The error is about 10.0% with 400 examples, and should be 5.0% with 1,600."
+        == "The error is about 10.0% with 400 examples, and should fall to 7.1% with twice as many, "
+        "5.0% with 1,600 and 3.5% with 3,200."
     )
     assert [chart.name for chart in outlook.charts] == ["learning"]
     aim = briefed(power_law=law, target_err=0.025)

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nstar.answers import warnings
-from nstar.answers.curve import Curve, fitted_curve, observations_from, read_points
+from nstar.answers.curve import Curve, fitted_curve
+from nstar.answers.points import metric_asked, observations_from, read_columns
 from nstar.arrays import Floats
-from nstar.curves.backtest import Judgement, judge, part, start_length
-from nstar.curves.formulas import FORMULAS, Formula, as_rate
+from nstar.curves.backtest import Judgement, judge, start_length
+from nstar.curves.formulas import FORMULAS, Formula, held
 from nstar.curves.methods import forecast_by
 from nstar.errors import InputError
-from nstar.planning.hindsight import MeasuredCurve, cost_differences
+from nstar.planning.hindsight import TrueCurve, cost_differences
 from nstar.planning.optimum import power_law_optimum
 from nstar.planning.search import grid
 from nstar.schemas.fits import BacktestReply, BacktestRequest
@@ -22,10 +24,12 @@ from nstar.schemas.fits import BacktestReply, BacktestRequest
 def backtest(request: BacktestRequest) -> BacktestReply:
     if request.points is None:
         raise InputError("A backtest needs a measured curve: give `points`.", "points")
-    whole = observations_from(read_points(request.points, request.percent), request.pilot, "points")
+    whole = observations_from(
+        read_columns(request.points, request), metric_asked(request), request.pilot
+    )
     length = _start_length(whole.n, request)
-    start, rest = part(whole, slice(length)), part(whole, slice(length, None))
-    curve, start_n = fitted_curve(start, request.method), start.n.item(-1)
+    start, rest = whole.part(slice(length)), whole.part(slice(length, None))
+    curve, start_n = fitted_curve(start, request), start.n.item(-1)
     fits = curve.fits
     assert fits is not None
     names: Sequence[str] = request.methods or (request.method, *FORMULAS)
@@ -37,16 +41,16 @@ def backtest(request: BacktestRequest) -> BacktestReply:
     values = np.array(
         [f.at(n) if f else forecast_by("auto", fits).expected(n) for f in formulas.values()]
     )
-    counts = [len(f.params) if f else 0 for f in formulas.values()]
+    counts = [len(f.params()) if f else 0 for f in formulas.values()]
     judgements = judge(rest, values[:, : len(rest.n)], counts, request.alpha)
     if not any(judgement.chi_square for judgement in judgements):
         curve.warnings.append(warnings.NO_CHI_SQUARE)
 
-    weights = np.array(request.cost_ratios) * request.score_set_size
+    weights = np.array(request.cost_ratios) * request.score_set_size * abs(whole.link.span)
     optima = _optima(curve, list(formulas), choices, values[:, len(rest.n) :], weights)
-    costs = cost_differences(MeasuredCurve(whole.n, whole.err), start_n, weights, optima)
+    costs = cost_differences(TrueCurve(whole.n, whole.err), start_n, weights, optima)
     rows = map(
-        _describe,
+        partial(_describe, whole.link.formula_unit),
         formulas.values(),
         judgements,
         costs.projected_n.tolist(),
@@ -62,7 +66,10 @@ def backtest(request: BacktestRequest) -> BacktestReply:
             "cost_ratios": request.cost_ratios,
             "optimal_n": costs.optimal_n.tolist(),
             "methods": methods,
-            "best": min(methods, key=lambda name: round(methods[name]["mean_abs_diff"], 9)),
+            "best": min(
+                methods,
+                key=lambda name: round(methods[name]["mean_abs_diff"] / whole.link.formula_unit, 9),
+            ),
         }
     )
 
@@ -80,20 +87,29 @@ def _start_length(n: Floats, request: BacktestRequest) -> int:
 
 def _optima(curve: Curve, names: list[str], n: Floats, errors: Floats, weights: Floats) -> Floats:
     """(methods, weights): Equation 8 for the power law, and the cheapest of n for the others."""
-    optima: Floats = n[(n + weights[:, None] * as_rate(errors)[:, None]).argmin(axis=2)]
+    optima: Floats = n[
+        (n + weights[:, None] * held(errors, curve.link.ceiling)[:, None]).argmin(axis=2)
+    ]
     if "power" in names:
         optima[names.index("power")] = [
-            power_law_optimum(curve.a, curve.b, weight, 1) or 0 for weight in weights.tolist()
+            power_law_optimum(**curve.power.params(), weight=weight, per_example=1) or 0
+            for weight in weights.tolist()
         ]
     return optima
 
 
 def _describe(
-    formula: Formula | None, judgement: Judgement, sizes: list[float], differences: list[float]
+    unit: float,
+    formula: Formula | None,
+    judgement: Judgement,
+    sizes: list[float],
+    differences: list[float],
 ) -> dict[str, Any]:
     counted = [value for value in differences if not math.isnan(value)]
     return judgement._asdict() | {
-        "params": formula and formula.params,
+        "mean_abs_diff": unit * judgement.mean_abs_diff,
+        "sd_abs_diff": judgement.sd_abs_diff and unit * judgement.sd_abs_diff,
+        "params": formula and formula.params(unit),
         "r2": formula and formula.r2,
         "chi_square": judgement.chi_square and judgement.chi_square._asdict(),
         "projected_n": [None if math.isnan(n) else n for n in sizes],

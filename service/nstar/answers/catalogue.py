@@ -7,6 +7,7 @@ from nstar.answers.backtest import backtest
 from nstar.answers.compare import compare
 from nstar.answers.fit import fit
 from nstar.answers.optimize import optimize
+from nstar.answers.outlook import outlook
 from nstar.answers.progressive import progressive
 from nstar.answers.project import project
 from nstar.answers.review import review
@@ -25,7 +26,13 @@ class Question(NamedTuple):
 QUESTIONS: dict[str, Question] = {
     "fit": Question(fits.FitRequest, fits.FitReply, fit, "Fit each formula to a curve"),
     "project": Question(
-        fits.ProjectRequest, fits.ProjectReply, project, "Forecast the error at other sizes"
+        fits.ProjectRequest, fits.ProjectReply, project, "Forecast the metric at other sizes"
+    ),
+    "outlook": Question(
+        questions.OutlookRequest,
+        questions.OutlookReply,
+        outlook,
+        "See what 2, 4 and 8 times the data would bring",
     ),
     "optimize": Question(
         questions.OptimizeRequest,
@@ -37,7 +44,7 @@ QUESTIONS: dict[str, Question] = {
         questions.TargetRequest,
         questions.TargetReply,
         target,
-        "Find the size that reaches an error rate",
+        "Find the size that reaches a target",
     ),
     "backtest": Question(
         fits.BacktestRequest,

@@ -1,92 +1,136 @@
 """A better model, or more data?"""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-from nstar.answers import warnings
-from nstar.answers.advice import comparison_advice
-from nstar.answers.curve import Curve, curve_from, read_points
-from nstar.answers.problem import purchase_problem, size_limits
+import numpy as np
+
+from nstar.answers.curve import Curve, curve_from
+from nstar.answers.points import is_read_as_accuracy, metric_asked, read_columns
+from nstar.answers.purchase import hedged, purchase_of, size_limits, untrained_err
+from nstar.answers.summaries.comparison import comparison_summary
+from nstar.answers.warnings import READ_AS_ACCURACY
 from nstar.errors import InputError
+from nstar.metrics.link import with_range_of
 from nstar.planning.crossings import crossings
-from nstar.planning.optimum import Optimum, find_optimum
+from nstar.planning.optimum import Optimum, Purchase, find_optimum
 from nstar.planning.risk import assess
+from nstar.planning.search import Function
 from nstar.schemas.base import Notice
-from nstar.schemas.points import MAX_SIZE
-from nstar.schemas.questions import CompareReply, CompareRequest, NamedCurve
+from nstar.schemas.costs import Costs
+from nstar.schemas.points import MAX_SIZE, CurveOptions
+from nstar.schemas.questions import CompareReply, CompareRequest, Limits, NamedCurve
 
 
 def compare(request: CompareRequest) -> CompareReply:
     if request.curves is None:
         raise InputError("A `job_id` needs a running service: give the job's `curves`.", "job_id")
-    curves = {named.learner: _read(named, i, request) for i, named in enumerate(request.curves)}
-    ranking = sorted(
-        (_assess(learner, curve, request) for learner, curve in curves.items()),
-        key=lambda row: row["total_cost"],
-    )
+    return compare_curves(read_curves(request.curves, request), request.costs, request)
+
+
+def read_curves(named: Sequence[NamedCurve], options: CurveOptions) -> dict[str, Curve]:
+    """Curves that measure their distance from one and the same perfect value."""
+    columns, curves = [], {}
+    for index, curve in enumerate(named):
+        with _naming(curve.learner, index):
+            columns.append(read_columns(curve.points, options))
+    metric = with_range_of(metric_asked(options), np.concatenate([c["value"] for c in columns]))
+    for index, curve in enumerate(named):
+        with _naming(curve.learner, index):
+            read = curves[curve.learner] = curve_from(columns[index], options, metric=metric)
+        read.warnings += [READ_AS_ACCURACY] * is_read_as_accuracy(curve.points, options)
+    return curves
+
+
+@contextmanager
+def _naming(learner: str, index: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{learner}: {error.detail}", f"curves.{index}.points") from error
+
+
+def compare_curves(curves: dict[str, Curve], costs: Costs, limits: Limits) -> CompareReply:
+    purchases = _purchases(curves, costs, limits)
+    rows = [_ranked(name, curves[name], purchase) for name, purchase in purchases.items()]
+    ranking = sorted(rows, key=lambda row: row["total_cost"])
     notices = [
-        Notice(code=notice.code, message=f"{learner}: {notice.message}")
-        for learner, curve in curves.items()
-        for notice in curve.warnings
+        Notice(code=notice.code, message=f"{row['learner']}: {notice.message}")
+        for row in rows
+        for notice in row["warnings"]
     ]
+    best = curves[ranking[0]["learner"]]
     reply = CompareReply.model_validate(
-        curves[ranking[0]["learner"]].header()
+        best.header()
         | {
             "summary": [],
             "warnings": notices,
             "best": ranking[0]["learner"],
             "best_now": min(ranking, key=lambda row: row["total_cost_now"])["learner"],
-            "owned": size_limits(request, request.pilot)[0],
+            "owned": size_limits(limits, best.options.pilot)[0],
             "ranking": ranking,
             "crossings": _crossings(curves, max(row["n_star"] for row in ranking)),
         }
     )
-    reply.summary = comparison_advice(reply)
+    reply.summary = comparison_summary(reply, best)
     return reply
 
 
-def _read(named: NamedCurve, index: int, request: CompareRequest) -> Curve:
-    field = f"curves.{index}.points"
-    try:
-        return curve_from(read_points(named.points, request.percent), request)
-    except InputError as error:
-        raise InputError(f"{named.learner}: {error.detail}", field) from error
-
-
-def _assess(learner: str, curve: Curve, request: CompareRequest) -> dict[str, Any]:
-    problem = purchase_problem(curve, request.costs, request, request.pilot)
-    if not problem.owned:
+def _purchases(curves: dict[str, Curve], costs: Costs, limits: Limits) -> dict[str, Purchase]:
+    purchases = {name: purchase_of(curve, costs, limits) for name, curve in curves.items()}
+    spans = {name: abs(curve.link.span) for name, curve in curves.items()}
+    if not any(purchase.owned for purchase in purchases.values()):
         # With no examples all learners are alike. One whose curve is flat must not win by
         # being credited with its error for free, so it may buy what it was measured on.
-        problem.untrained_err = 1.0
-        if not curve.falls and curve.measured:
-            problem.max_n = min(curve.measured[0], request.max_n or MAX_SIZE)
-            problem.prices.min_order = max(problem.prices.min_order, problem.max_n)
-    best = find_optimum(problem).best
-    curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, best.n, best.n)
-    if request.costs.per_node and curve.growth is None:
-        curve.warnings.append(
-            Notice(code="no_model_size", message="With no `model_size`, it pays nothing for nodes.")
+        worst = max(
+            spans[name] * (1 if curve.link.ceiling == 1 else untrained_err(curve))
+            for name, curve in curves.items()
         )
-    return best._asdict() | {
+        for name, purchase in purchases.items():
+            purchase.untrained_err, curve = worst / spans[name], curves[name]
+            if not curve.falls and curve.measured:
+                purchase.max_n = min(curve.measured[0], limits.max_n or MAX_SIZE)
+                purchase.prices.min_order = max(purchase.prices.min_order, purchase.max_n)
+    if not costs.is_uncertain:
+        return purchases
+    # All are ranked at one worth: the one at which the likely winner's order is hedged.
+    leader = min(purchases, key=lambda name: find_optimum(purchases[name]).best.total_cost)
+    hedge = hedged(purchases[leader], costs, curves[leader].link)
+    worth = (hedge.purchase if hedge else purchases[leader]).weight / spans[leader]
+    return {name: replace(each, weight=worth * spans[name]) for name, each in purchases.items()}
+
+
+def _ranked(learner: str, curve: Curve, purchase: Purchase) -> dict[str, Any]:
+    best = find_optimum(purchase).best
+    row = curve.header(best.n) | curve.outcome(best)
+    if purchase.per_node and curve.growth is None:
+        message = "With no `model_size`, it pays nothing for nodes."
+        row["warnings"].append(Notice(code="no_model_size", message=message))
+    return row | {
         "learner": learner,
-        "a": curve.a,
-        "b": curve.b,
         "n_star": best.n,
-        "err_now": problem.now.err,
-        "total_cost_now": problem.now.total_cost,
-        "chance_of_loss": assess(problem, Optimum(best, surveys=[]), 0.9).chance_of_loss,
+        **curve.valued(purchase.now.err, "value_now", "err_now"),
+        "total_cost_now": purchase.now.total_cost,
+        "chance_of_loss": assess(purchase, Optimum(best, surveys=[]), 0.9).chance_of_loss,
     }
 
 
 def _crossings(curves: dict[str, Curve], largest_optimum: int) -> list[dict[str, Any]]:
     """From where every curve has begun, to where the forecasts or the optima end."""
     spans = {learner: curve.measured or (1, 1) for learner, curve in curves.items()}
-    forecasts = {learner: curve.forecast for learner, curve in curves.items()}
     first = max(smallest for smallest, _ in spans.values())
-    horizon = max(forecast.horizon for forecast in forecasts.values())
+    horizon = max(curve.forecast.horizon for curve in curves.values())
     last = int(min(max(horizon, largest_optimum), MAX_SIZE))
+    unit = min(abs(curve.link.span) for curve in curves.values())
+
+    def in_one_unit(curve: Curve) -> Function:
+        return lambda n: curve.forecast.expected(n) * (abs(curve.link.span) / unit)
+
+    errors = {learner: in_one_unit(curve) for learner, curve in curves.items()}
     return [
         found._asdict()
         | {"measured": found.n <= min(spans[found.before][1], spans[found.after][1])}
-        for found in crossings(forecasts, first, last)
+        for found in crossings(errors, first, last)
     ]

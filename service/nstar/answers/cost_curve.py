@@ -4,19 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 from nstar.answers.curve import Curve
+from nstar.answers.purchase import error_weight
 from nstar.errors import InputError
-from nstar.planning.optimum import Outcome, Problem, find_optimum, power_law_optimum
+from nstar.planning.optimum import Outcome, Purchase, find_optimum, power_law_optimum
 from nstar.schemas.points import MAX_SIZE
-from nstar.schemas.questions import OptimizeRequest
+from nstar.schemas.questions import PurchaseTerms
 
 _ROWS = 16
 
 
 def curve_sizes(
-    curve: Curve, problem: Problem, best: Outcome, request: OptimizeRequest
+    curve: Curve, purchase: Purchase, best: Outcome, request: PurchaseTerms
 ) -> list[int]:
     """The sizes asked for, or allowed sizes up to well past n*, which is one of them."""
-    owned, prices = problem.owned, problem.prices
+    owned, prices = purchase.owned, purchase.prices
     if request.sizes is not None:
         if min(request.sizes) < owned:
             raise InputError(
@@ -36,41 +37,39 @@ def curve_sizes(
     return sorted(owned + q for q in orders | {best.additional} if owned + q <= cap)
 
 
-def cost_rows(problem: Problem, sizes: list[int]) -> list[dict[str, float]]:
-    rows = problem.outcomes(sizes)
+def cost_rows(curve: Curve, purchase: Purchase, sizes: list[int]) -> list[dict[str, Any]]:
+    rows = purchase.outcomes(sizes)
     largest = max(row.total_cost for row in rows)
     return [
-        {
-            "n": row.n,
-            "err": row.err,
-            "data_cost": row.data_cost,
-            "error_cost": row.error_cost,
-            "total_cost": row.total_cost,
-            "normalised_cost": row.total_cost / largest if largest else 1,
-        }
+        curve.outcome(row) | {"normalised_cost": row.total_cost / largest if largest else 1}
         for row in rows
     ]
 
 
 def sweep(
-    curve: Curve, problem: Problem, request: OptimizeRequest, sizes: list[int]
+    curve: Curve, purchase: Purchase, request: PurchaseTerms, sizes: list[int]
 ) -> list[dict[str, Any]]:
-    """The answer again for each cost ratio, with only the cost of an error changed."""
-    per_example, rows = problem.prices.per_example, []
-    scale = request.costs.score_set_size * (request.pilot.error_scale if request.pilot else 1)
+    """The answer again for each cost ratio, with only `per_error` or `per_point` changed."""
+    per_example, rows = purchase.prices.per_example, []
     if request.cost_ratios and per_example == 0:
         raise InputError("A cost ratio needs `per_example` above 0.", "cost_ratios")
+    worth = "per_error" if request.costs.per_point is None else "per_point"
     for ratio in request.cost_ratios:
-        varied = replace(problem, weight=ratio * per_example * scale)
+        costs = request.costs.model_copy(update={worth: ratio * per_example})
+        varied = replace(purchase, weight=error_weight(costs, curve.link))
         best = find_optimum(varied).best
         rows.append(
             {
                 "cost_ratio": ratio,
                 "n_star": best.n,
-                "power_law_n_star": power_law_optimum(curve.a, curve.b, varied.weight, per_example),
-                "err": best.err,
+                "power_law_n_star": power_law_optimum(
+                    **curve.power.params(), weight=varied.weight, per_example=per_example
+                ),
+                **curve.valued(best.err),
                 "total_cost": best.total_cost,
-                "normalised_costs": [row["normalised_cost"] for row in cost_rows(varied, sizes)],
+                "normalised_costs": [
+                    row["normalised_cost"] for row in cost_rows(curve, varied, sizes)
+                ],
             }
         )
     return rows

@@ -1,47 +1,80 @@
 """From a request's points or power law to a curve that can be asked questions."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from nstar.answers import warnings
+from nstar.answers.points import (
+    is_read_as_accuracy,
+    metric_asked,
+    metric_named,
+    observations_from,
+    read_columns,
+)
+from nstar.answers.wording import Words
 from nstar.arrays import Floats
 from nstar.curves.bands import ExactForecast
 from nstar.curves.forecast import Forecast
-from nstar.curves.formulas import Fits, power_law
+from nstar.curves.formulas import Formula, FormulaFits, power_law
 from nstar.curves.lines import Line
-from nstar.curves.merging import COLUMNS, merge_sizes
+from nstar.curves.merging import Columns
 from nstar.curves.methods import forecast_by
 from nstar.curves.model_size import fit_growth
 from nstar.curves.observations import Observations
 from nstar.curves.stability import CLEAR_FALL, REACH, shows_a_fall
 from nstar.errors import InputError
+from nstar.metrics.link import Link, link_for, with_range_of
+from nstar.metrics.metric import Metric
+from nstar.planning.optimum import Outcome
+from nstar.planning.proof import rows_to_prove
 from nstar.schemas.base import Notice
-from nstar.schemas.points import CurveOptions, CurveRequest, Method, Pilot, Point
-
-_ROWS = {name: row for row, name in enumerate((*COLUMNS, "accuracy"))}
-_RATES = [_ROWS[name] for name in ("err", "sd", "train_err", "accuracy")]
-_RESOLUTION = 1e-12  # of the largest test set that can be stated
+from nstar.schemas.points import CurveOptions, CurveRequest, Method
 
 
 @dataclass
 class Curve:
-    a: float
-    b: float
-    method: Method
-    falls: bool  # whether anything shows that more examples help
-    fits: Fits | None = None  # None for a power law that was given
-    growth: Line | None = None
+    """Its forecast, and all of planning, are in err. `link` turns that into the metric's values."""
+
+    options: CurveOptions
+    link: Link
+    power: Formula  # the papers' fit
+    fits: FormulaFits | None = None  # None for a power law that was given
     warnings: list[Notice] = field(default_factory=list)
+
+    @property
+    def method(self) -> Method:
+        return self.options.method if self.fits else "power"
 
     @cached_property
     def forecast(self) -> Forecast:
         if self.fits is None:
-            return ExactForecast(power_law(self.a, self.b))
+            return ExactForecast(self.power, self.link.ceiling)
         return forecast_by(self.method, self.fits)
+
+    @cached_property
+    def falls(self) -> bool:
+        """Whether anything shows that more examples help."""
+        if self.fits is None:
+            return self.power.params()["b"] > 0
+        if shows_a_fall(self.fits):
+            return True
+        if self.method != "auto":
+            return False
+        # The learned forecast knows curves that rise before they fall, or are too noisy to tell.
+        last, later = self.forecast.expected(self.fits.observations.n[-1] * np.array([1.0, REACH]))
+        return bool(later < (1 - CLEAR_FALL) * last)
+
+    @cached_property
+    def growth(self) -> Line | None:
+        return self.fits and fit_growth(self.fits.observations)
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.link, self.options.size_unit, self.options.pilot)
 
     @property
     def measured(self) -> tuple[int, int] | None:
@@ -51,81 +84,76 @@ class Curve:
         n = self.fits.observations.n
         return int(n.item(0)), int(n.item(-1))
 
-    def header(self) -> dict[str, Any]:
-        """The fields of every reply."""
-        return {"a": self.a, "b": self.b, "method": self.method, "warnings": self.warnings}
+    def header(self, *sizes: int) -> dict[str, Any]:
+        """The fields of every reply, for an answer that rests on the forecast at these sizes."""
+        notices = [*self.warnings]
+        if sizes and self.measured:
+            notices += warnings.about_sizes(self.words, self.forecast.horizon, self.measured, sizes)
+        return self.power.params(self.link.formula_unit) | {
+            "metric": metric_named(self.options),
+            "method": self.method,
+            "warnings": notices,
+        }
+
+    def outcome(self, outcome: Outcome) -> dict[str, Any]:
+        return outcome._asdict() | self.valued(outcome.err)
+
+    def valued(
+        self, err: float, value_name: str = "value", err_name: str = "err"
+    ) -> dict[str, Any]:
+        """An err as the fields of a reply."""
+        as_rate = err if self.link.metric.has_err else None
+        return {value_name: self.link.value(err), err_name: as_rate}
+
+    def band(self, n: Floats, level: float) -> list[tuple[float, float, float]]:
+        """(expected, least, largest) err at each size. The band always holds the expected err."""
+        low, high = self.forecast.quantiles(n, np.array([1 - level, 1 + level]) / 2).tolist()
+        return [
+            (err, min(below, err), max(above, err))
+            for err, below, above in zip(self.forecast.expected(n).tolist(), low, high, strict=True)
+        ]
+
+    def rows_to_prove(self, err_now: float, err_then: float) -> int | None:
+        return self.fits and rows_to_prove(self.fits.observations, err_now, err_then)
 
 
 def read_curve(request: CurveRequest) -> Curve:
     if request.points is not None:
-        return curve_from(read_points(request.points, request.percent), request)
+        curve = curve_from(read_columns(request.points, request), request)
+        curve.warnings += [warnings.READ_AS_ACCURACY] * is_read_as_accuracy(request.points, request)
+        return curve
     if request.power_law is None:
         raise InputError("A `job_id` needs a running service: give the job's `points`.", "job_id")
-    curve = Curve(request.power_law.a, request.power_law.b, "power", request.power_law.b > 0)
+    metric = metric_asked(request)
+    if math.isinf(metric.best) and metric.higher_is_better:
+        raise InputError(
+            "A power law falls toward a perfect value: give the metric's `high`.", "metric"
+        )
+    metric = with_range_of(metric, np.zeros(1))
+    link = link_for(metric, np.array([metric.best]))
+    a, b = request.power_law.a, request.power_law.b
+    curve = Curve(request, link, power_law(max(a / link.formula_unit, 5e-324), b))
     if not curve.falls:
-        curve.warnings.append(warnings.no_fall(curve.b, None))
+        curve.warnings.append(warnings.no_fall(curve.words, b, is_measured=False))
     return curve
 
 
-def read_points(points: list[Point], percent: bool, name: str = "points") -> Floats:
-    """A (COLUMNS, sizes) table of fractions, with an entry for each distinct size."""
-    table = np.full((len(_ROWS), len(points)), np.nan)
-    given = set().union(*[point.__pydantic_fields_set__ for point in points])
-    for column in given:
-        table[_ROWS[column]] = list(map(attrgetter(column), points))  # None becomes NaN
-    table[_ROWS["runs"]] = np.fmax(table[_ROWS["runs"]], 1)
-    rates = table.take(_RATES, axis=0)
-    if percent:
-        if rates[-1].max() <= 1:
-            raise InputError(
-                "`percent` is true, but every accuracy is at most 1. Leave `percent` out.",
-                "percent",
-            )
-        table[_RATES] = rates / 100
-    elif (largest := np.fmax.reduce(rates, axis=None)) > 1:
-        raise InputError(
-            f"Rates are fractions from 0 to 1, but the points have {largest:g}. "
-            "If they are in percent, set `percent` to true.",
-            name,
-        )
-    if "accuracy" in given:
-        table[1] = np.where(np.isnan(table[1]), 1 - table[-1], table[1])
-    table = merge_sizes(table[:-1])
-    err = table[1]
-    err[err < _RESOLUTION], err[err > 1 - _RESOLUTION] = 0, 1
-    return table
+def curve_from(
+    columns: Columns, options: CurveOptions, name: str = "points", metric: Metric | None = None
+) -> Curve:
+    """`metric` is the one asked for, where several curves have settled its range together."""
+    points = observations_from(columns, metric or metric_asked(options), options.pilot, name)
+    return fitted_curve(points, options)
 
 
-def curve_from(table: Floats, options: CurveOptions, name: str = "points") -> Curve:
-    return fitted_curve(
-        observations_from(table, options.pilot, name),
-        options.method,
-        fit_growth(table[0], table[6]),
-    )
-
-
-def fitted_curve(observations: Observations, method: Method, growth: Line | None = None) -> Curve:
-    fits = Fits(observations)
+def fitted_curve(observations: Observations, options: CurveOptions) -> Curve:
+    fits = FormulaFits(observations)
+    curve = Curve(options, observations.link, fits.power, fits)
     if abs(fits.power.line.intercept) > 700:
         raise InputError(
-            f"The error changes too sharply between sizes {observations.n[0]:,.0f} and "
+            f"{curve.words.The} changes too sharply between sizes {observations.n[0]:,.0f} and "
             f"{observations.n[-1]:,.0f} to be a learning curve. Measure sizes further apart.",
             "points",
         )
-    params = fits.power.params
-    curve = Curve(params["a"], params["b"], method, shows_a_fall(fits), fits, growth)
-    if method == "auto" and not curve.falls:
-        # The learned forecast knows curves that rise before they fall, or are too noisy to tell.
-        last, later = curve.forecast.expected(observations.n[-1] * np.array([1.0, REACH])).tolist()
-        curve.falls = later < (1 - CLEAR_FALL) * last
-    curve.warnings += warnings.about_points(fits, curve.falls)
+    curve.warnings += warnings.about_points(curve.words, fits, curve.falls)
     return curve
-
-
-def observations_from(table: Floats, pilot: Pilot | None, name: str) -> Observations:
-    if table.shape[1] < 2:
-        raise InputError(
-            f"Every point is at n = {table[0, 0]:,.0f}, but a curve needs two or more sizes.", name
-        )
-    known = (pilot.classes, pilot.majority_share, pilot.rows, table[7]) if pilot else ()
-    return Observations(table[0], table[1], table[2], table[3], table[4], table[5], *known)

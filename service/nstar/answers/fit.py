@@ -14,9 +14,9 @@ from nstar.schemas.fits import FitReply, FitRequest
 
 def fit(request: FitRequest) -> FitReply:
     curve = read_curve(request)
-    reply = curve.header()
+    reply, unit = curve.header(), curve.link.formula_unit
     if curve.fits is None:
-        given = {"formula": FORMULAS["power"], "params": {"a": curve.a, "b": curve.b}, "r2": 1}
+        given = {"formula": FORMULAS["power"], "params": curve.power.params(unit), "r2": 1}
         reply |= {"r2": 1, "models": {"power": given}, "best": "power"}
         return FitReply.model_validate(
             reply | {"stability": None, "stopping_size": None, "model_size": None}
@@ -25,20 +25,29 @@ def fit(request: FitRequest) -> FitReply:
     settling, stop = stability(curve.fits), stopping_size(curve.fits.observations)
     reply |= {
         "r2": curve.fits.power.r2,
-        "models": {name: _describe(name, formula) for name, formula in formulas.items()},
+        "models": {name: _describe(name, formula, unit) for name, formula in formulas.items()},
         "best": best_formula(formulas, len(curve.fits.log_n)),
-        "stability": settling._asdict() | {"steps": [step._asdict() for step in settling.steps]},
+        "stability": {
+            "stable": settling.stable,
+            "change": settling.change and settling.change * unit,
+            "projected_at": settling.projected_at,
+            "steps": [
+                step._asdict()
+                | curve.valued(step.projected_err, "projected_value", "projected_err")
+                for step in settling.steps
+            ],
+        },
         "stopping_size": stop,
         "model_size": curve.growth and _describe_growth(curve.growth, stop),
     }
     return FitReply.model_validate(reply)
 
 
-def _describe(name: str, formula: Formula) -> dict[str, Any]:
+def _describe(name: str, formula: Formula, unit: float) -> dict[str, Any]:
     t, p_value = formula.t_test()
     return {
         "formula": FORMULAS[name],
-        "params": formula.params,
+        "params": formula.params(unit),
         "r2": formula.r2,
         "t": t,
         "p_value": p_value,

@@ -3,47 +3,23 @@
 import numpy as np
 from scipy.special import bdtrc
 
-from nstar.answers import warnings
-from nstar.answers.advice import review_advice
-from nstar.answers.curve import curve_from, read_curve, read_points
+from nstar.answers.curve import Curve, curve_from, read_curve
 from nstar.answers.optimize import advise
-from nstar.answers.project import band
-from nstar.arrays import Floats
-from nstar.curves.merging import merge_sizes
+from nstar.answers.points import check_range, metric_asked, read_columns
+from nstar.answers.summaries.review import review_summary
+from nstar.curves.merging import Columns, merge_sizes
 from nstar.planning.targets import chances_below
-from nstar.schemas.questions import OptimizeReply, OptimizeRequest, ReviewReply, ReviewRequest
+from nstar.schemas.questions import OptimizeReply, PurchaseTerms, ReviewReply, ReviewRequest
 
 
 def review(request: ReviewRequest) -> ReviewReply:
     curve = read_curve(request)
-    new = read_points(request.new_points, request.percent, "new_points")
-    n, errors = new[0], new[1]
-    points = [
-        {
-            "n": size,
-            "err": err,
-            "expected": expected,
-            "low": low,
-            "high": high,
-            "quantile": quantile,
-            "position": "below"
-            if err < low - 1e-12
-            else "above"
-            if err > high + 1e-12
-            else "inside",
-        }
-        for size, err, (expected, low, high), quantile in zip(
-            n.tolist(),
-            errors.tolist(),
-            band(curve.forecast, n, request.level),
-            chances_below(curve.forecast, n, errors),
-            strict=True,
-        )
-    ]
+    new = read_columns(request.new_points, request, "new_points")
+    check_range(metric_asked(request, curve.link), new["value"], "new_points")
+    points = _reviewed(curve, new, request.level)
     outside = sum(point["position"] != "inside" for point in points)
-    curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, int(n[0]), int(n[-1]))
     reply = ReviewReply.model_validate(
-        curve.header()
+        curve.header(*map(int, new["n"]))
         | {
             "summary": [],
             "came_true": points[-1]["position"] == "inside"
@@ -54,8 +30,30 @@ def review(request: ReviewRequest) -> ReviewReply:
             "advice": _fresh_advice(new, request),
         }
     )
-    reply.summary = review_advice(reply)
+    reply.summary = review_summary(reply, curve)
     return reply
+
+
+def _reviewed(curve: Curve, new: Columns, level: float) -> list[dict[str, object]]:
+    link, n, errors = curve.link, new["n"], curve.link.err(new["value"])
+    better, worse = ("above", "below") if link.metric.higher_is_better else ("below", "above")
+    points = []
+    for size, err, (expected, least, most), lower in zip(
+        n.tolist(),
+        errors.tolist(),
+        curve.band(n, level),
+        chances_below(curve.forecast, n, errors),
+        strict=True,
+    ):
+        low, high = link.values_between(least, most)
+        position = better if err < least - 1e-12 else worse if err > most + 1e-12 else "inside"
+        quantile = 1 - lower if link.metric.higher_is_better else lower
+        points.append(
+            curve.valued(err)
+            | {"n": size, "expected": link.value(expected), "low": low, "high": high}
+            | {"quantile": quantile, "position": position}
+        )
+    return points
 
 
 def _within_chance(outside: int, count: int, level: float) -> bool:
@@ -63,22 +61,24 @@ def _within_chance(outside: int, count: int, level: float) -> bool:
     return outside == 0 or bool(bdtrc(outside - 1, count, 1 - level) > (1 - level) * (1 + 1e-9))
 
 
-def _fresh_advice(new: Floats, request: ReviewRequest) -> OptimizeReply | None:
+def _fresh_advice(new: Columns, request: ReviewRequest) -> OptimizeReply | None:
     if request.costs is None:
         return None
     if request.points is not None:
-        new = merge_sizes(np.hstack([read_points(request.points, request.percent), new]))
-    pilot, held = request.pilot, int(new[0, -1])
+        old = read_columns(request.points, request)
+        new = merge_sizes({name: np.concatenate([old[name], new[name]]) for name in new})
+    pilot, held = request.pilot, int(new["n"][-1])
     if pilot is not None:
         held = max(held, pilot.rows)
-        pilot = pilot.model_copy(update={"rows": held})
-    question = OptimizeRequest.model_construct(
-        method=request.method,
-        pilot=pilot,
+        groups = pilot.groups and round(pilot.groups * held / pilot.rows)
+        request = request.model_copy(
+            update={"pilot": pilot.model_copy(update={"rows": held, "groups": groups})}
+        )
+    wanted = PurchaseTerms(
         costs=request.costs,
         level=request.level,
         owned=held if request.owned is None else request.owned,
         max_n=request.max_n,
         budget=request.budget,
     )
-    return advise(curve_from(new, question, "new_points"), question)
+    return advise(curve_from(new, request, "new_points"), wanted)

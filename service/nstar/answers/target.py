@@ -1,63 +1,89 @@
-"""How many examples does it take to reach an error rate?"""
+"""How many examples does it take to reach a target?"""
 
 from typing import Any
 
 import numpy as np
 
-from nstar.answers import warnings
-from nstar.answers.advice import target_advice
 from nstar.answers.curve import Curve, read_curve
-from nstar.answers.problem import price_list, size_limits
+from nstar.answers.points import check_range, metric_asked
+from nstar.answers.purchase import prices_given, size_limits, untrained_err
+from nstar.answers.summaries.target import target_summary
+from nstar.errors import InputError
 from nstar.planning.prices import PriceList
 from nstar.planning.targets import Reach, chances_below, size_for
-from nstar.schemas.questions import TargetReply, TargetRequest
+from nstar.schemas.questions import Goal, Priced, TargetReply, TargetRequest
 
 
 def target(request: TargetRequest) -> TargetReply:
-    curve = read_curve(request)
-    owned, max_n = size_limits(request, request.pilot)
-    prices = price_list(request.costs) if request.costs else PriceList(request.per_example or 0)
-    priced = request.costs is not None or request.per_example is not None
-    n, least_err = _reach(curve, request, owned, max_n)
-    reply: dict[str, Any] = curve.header() | {
+    return reach_target(read_curve(request), request, request)
+
+
+def reach_target(curve: Curve, goal: Goal, terms: Priced) -> TargetReply:
+    owned, max_n = size_limits(terms, curve.options.pilot)
+    err, prices = _target_err(curve, goal), prices_given(terms)
+    n, least_err = _reach(curve, err, goal.confidence, owned, max_n)
+    reply: dict[str, Any] = {
         "summary": [],
         "reachable": n is not None,
         "n": n,
         "owned": owned,
-        "target_err": request.target_err,
-        "confidence": request.confidence,
-        "least_err": least_err,
+        "confidence": goal.confidence,
+        **curve.valued(err, "target_value", "target_err"),
+        **curve.valued(least_err, "best_value", "least_err"),
+        **dict.fromkeys(
+            ("additional", "additional_groups", "data_cost", "chance", "within_limits")
+        ),
     }
-    reply |= dict.fromkeys(("additional", "data_cost", "chance", "within_limits"))
+    if goal.target_value is not None:
+        reply["target_value"] = goal.target_value  # as given, without the link's rounding
     if n is not None:
-        curve.warnings += warnings.about_sizes(curve.forecast, curve.measured, n, n)
         reply["additional"] = n - owned
-        reply["data_cost"] = prices.price(prices.round_up(n - owned)) if priced else None
-        reply["chance"] = _chance(curve, n, request.target_err)
-    if request.budget is not None or request.max_n is not None:
-        bands = prices.bands(max_n - owned, request.budget)
+        reply["additional_groups"] = curve.words.groups(n - owned)
+        reply["data_cost"] = prices and prices.price(prices.round_up(n - owned))
+        reply["chance"] = _chance(curve, n, err)
+    if terms.max_n is not None or (prices and terms.budget is not None):
+        bands = (prices or PriceList(0)).bands(max_n - owned, terms.budget)
         most = owned + (bands[-1].last if bands else 0)
-        reply["within_limits"] = {
+        there = (
+            curve.forecast.expected(np.array([float(most)])).item()
+            if most
+            else untrained_err(curve)
+        )
+        reply["within_limits"] = curve.valued(there) | {
             "n": most,
-            "err": curve.forecast.expected(np.array([float(most)])).item() if most else 1,
-            "chance": _chance(curve, most, request.target_err) if most else 0,
+            "chance": _chance(curve, most, err) if most else 0,
             "enough": n is not None and n <= most,
         }
-    answer = TargetReply.model_validate(reply)
-    answer.summary = target_advice(answer, request, curve)
+    answer = TargetReply.model_validate(curve.header(*[n] if n else []) | reply)
+    answer.summary = target_summary(answer, terms, curve)
     return answer
 
 
-def _reach(curve: Curve, request: TargetRequest, owned: int, max_n: int) -> Reach:
+def _target_err(curve: Curve, goal: Goal) -> float:
+    link = curve.link
+    if goal.target_value is not None:
+        check_range(
+            metric_asked(curve.options, link), np.array([goal.target_value]), "target_value"
+        )
+        return link.err(goal.target_value)
+    if goal.target_err is None or not link.metric.has_err:
+        raise InputError(
+            f"{curve.words.The} is no error rate, so give its target as `target_value`.",
+            "target_err",
+        )
+    return goal.target_err
+
+
+def _reach(curve: Curve, err: float, confidence: float | None, owned: int, max_n: int) -> Reach:
     first, last = max(owned, 1), max_n
     if not curve.falls:
         # Such a curve promises nothing by extrapolation, in either direction.
         smallest, largest = curve.measured or (1, 1)
         first = min(max(first, smallest), max_n)
         last = min(max(first, largest), max_n)
-    reach = size_for(curve.forecast, request.target_err, request.confidence, first, last)
-    # Only rounding, or a formula leaving [0, 1], brings a forecast to exactly zero.
-    return reach._replace(n=None) if request.target_err == 0 and curve.falls else reach
+    reach = size_for(curve.forecast, err, confidence, first, last)
+    # Only rounding, or a formula leaving its range, brings a forecast to exactly zero.
+    return reach._replace(n=None) if err == 0 and curve.falls else reach
 
 
 def _chance(curve: Curve, n: int, err: float) -> float:

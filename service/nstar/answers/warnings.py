@@ -2,51 +2,56 @@
 
 import numpy as np
 
-from nstar.arrays import Floats
-from nstar.curves.forecast import Forecast
-from nstar.curves.formulas import Fits
+from nstar.answers.wording import Words
+from nstar.curves.formulas import FormulaFits
 from nstar.schemas.base import Notice
 
 NO_CHI_SQUARE = Notice(
     code="no_chi_square",
     message="The chi-square test needs `sd` or `n_test` at three or more of the sizes judged.",
 )
+READ_AS_ACCURACY = Notice(
+    code="read_as_accuracy",
+    message="The scores were read as accuracy. If they are something else, name it in `metric`.",
+)
 
 
-def no_fall(b: float, err: Floats | None) -> Notice:
+def no_fall(words: Words, b: float, is_measured: bool) -> Notice:
+    metric = words.metric
     if b > -1e-9:
         return Notice(
             code="flat_curve",
-            message="The curve is flat: the error falls by no more than noise, so nothing shows "
-            "that more examples would help. Try another learner or better features.",
+            message=f"The curve is flat: {words.the} {metric.improve}s by no more than noise, so "
+            f"nothing shows that more {words.units} would help. Try another learner or better "
+            "features.",
         )
-    hint = "" if err is None else " If these values are accuracy, give them as `accuracy`."
+    hint = " If these values are accuracy, give them as `accuracy`; if another score, its `metric`."
     return Notice(
         code="rising_curve",
-        message="The curve rises: the error grows as examples are added, so nothing shows that "
-        f"more would help.{hint}",
+        message=f"The curve {metric.worsen}s: {words.the} gets worse as {words.units} are added, "
+        f"so nothing shows that more would help.{hint * (is_measured and metric.name == 'error')}",
     )
 
 
-def about_points(fits: Fits, falls: bool) -> list[Notice]:
+def about_points(words: Words, fits: FormulaFits, falls: bool) -> list[Notice]:
     n, err = fits.observations.n, fits.observations.err
     notices = []
     if not falls:
-        notices.append(no_fall(fits.power.params["b"], err))
+        notices.append(no_fall(words, fits.power.params()["b"], is_measured=True))
     elif fits.power.r2 < 0.5 or fits.power.line.slope >= 0:
         notices.append(
             Notice(
                 code="poor_fit",
-                message="A falling power law explains less than half of the variation in the "
-                "points. If they are noisy, average more runs at each size.",
+                message="The points scatter widely around a smooth curve. If they are noisy, "
+                "average more runs at each size.",
             )
         )
     if np.count_nonzero(err) < len(err):
         notices.append(
             Notice(
                 code="zero_error",
-                message="An error of 0 means only that the test set was too small to show one. "
-                "Fits to log err take it as half of the least error that could have been seen.",
+                message=f"A perfect {words.metric.title} means only that the test set was too "
+                "small to show a mistake, so it counts as half of one.",
             )
         )
     if len(n) == 2:
@@ -68,18 +73,16 @@ def about_points(fits: Fits, falls: bool) -> list[Notice]:
 
 
 def about_sizes(
-    forecast: Forecast, measured: tuple[int, int] | None, smallest: int, largest: int
+    words: Words, horizon: float, measured: tuple[int, int], sizes: tuple[int, ...]
 ) -> list[Notice]:
-    """Doubts about an answer that rests on the error at sizes from `smallest` to `largest`."""
-    if measured is None:
-        return []
+    smallest, largest = min(sizes), max(sizes)
     notices = []
-    if largest > forecast.horizon:
+    if largest > horizon:
         notices.append(
             Notice(
                 code="far_extrapolation",
-                message=f"{largest:,} examples is {largest / measured[1]:,.0f} times the largest "
-                f"size measured. The forecast is untested past {forecast.horizon:,.0f}, so take "
+                message=f"{words.size(largest)} is {largest / measured[1]:,.0f} times the largest "
+                f"size measured. The forecast is untested past {horizon:,.0f}, so take "
                 "this as a rough guide and measure again on the way.",
             )
         )
@@ -87,7 +90,7 @@ def about_sizes(
         notices.append(
             Notice(
                 code="below_measured",
-                message=f"Nothing was measured below {measured[0]:,} examples, so the error at "
+                message=f"Nothing was measured below {words.size(measured[0])}, so {words.the} at "
                 f"{smallest:,} is a guess.",
             )
         )

@@ -10,9 +10,11 @@ from nstar.api.bodies import BodyRoute
 from nstar.api.callers import Caller, as_json
 from nstar.api.problems import documented
 from nstar.report.charts import progress_chart
-from nstar.report.contents import make_case
+from nstar.report.contents import gather
 from nstar.report.layout import brief
 from nstar.report.sheet import points_csv
+from nstar.schemas.jobs import Job
+from nstar.schemas.metrics import metric_of
 from nstar.schemas.reports import Briefing, Chart, ChartName, ImageFormat, ReportRequest
 from nstar.schemas.results import Result
 
@@ -31,7 +33,7 @@ def _replies(*media_types: str) -> dict[int | str, dict[str, Any]]:
 @router.post("/charts", response_model=Briefing, responses=_FAILURES)
 def charts(body: ReportRequest, caller: Caller) -> Response:
     """The advice, its figures and tables, and each chart as a Vega-Lite specification."""
-    return as_json(brief(make_case(body, _result(caller, body))))
+    return as_json(brief(gather(body, _result(caller, body))))
 
 
 @router.post("/charts/{name}", response_class=Response, responses=_replies(*IMAGE_TYPES.values()))
@@ -74,7 +76,16 @@ async def job_report(id: str, caller: Caller) -> Response:
 def job_chart(id: str, caller: Caller) -> Chart:
     """What a job has measured so far. Replace the dataset `points` to follow its progress."""
     job = caller.service.store.jobs.get(caller.owner, id)
-    return progress_chart(job.result.curves if job.result else job.partial or [])
+    curves = job.result.curves if job.result else job.partial or []
+    return progress_chart(curves, metric_of(job.result.metric if job.result else _likely(job)))
+
+
+def _likely(job: Job) -> str:
+    """The metric of a job that has not finished, whose default depends on its label."""
+    if job.spec.get("error_costs"):
+        return "cost"
+    has_no_err = any(point.err is None for curve in job.partial or [] for point in curve.points)
+    return job.spec.get("metric") or ("mae" if has_no_err else "error")
 
 
 def _result(caller: Caller, body: ReportRequest) -> Result | None:

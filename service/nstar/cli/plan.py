@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -10,12 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from nstar.errors import InputError, NstarError
-from nstar.report.contents import Case, make_case
+from nstar.report.contents import Contents, gather
+from nstar.report.text import as_text
 from nstar.schemas.base import Notice, Reply
 from nstar.schemas.costs import Costs
-from nstar.schemas.points import Point
+from nstar.schemas.metrics import NamedMetric
+from nstar.schemas.points import Points
 from nstar.schemas.problems import validated
-from nstar.schemas.questions import CompareReply, OptimizeReply, TargetReply, TargetRequest
+from nstar.schemas.questions import (
+    CompareReply,
+    NamedCurve,
+    OptimizeReply,
+    OutlookReply,
+    TargetReply,
+)
 from nstar.schemas.reports import ReportRequest
 from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet, ReadOptions
@@ -23,55 +30,82 @@ from nstar.sdk.planner import Planner
 
 OUT_OF_REACH = 3
 CLIENT_RETRIES = 6
-_MEASURING = {"group", "time", "exclude", "keep", "metric", "seed"}
+_QUESTION = (
+    "owned",
+    "max_n",
+    "budget",
+    "method",
+    "target_value",
+    "target_err",
+    "confidence",
+    "size_unit",
+)
+_MEASURING = {
+    *("group", "time", "exclude", "keep", "metric", "task", "seed"),
+    *("positive_class", "required_precision", "test_dataset", "class_shares"),
+}
 
 
 class Plan(Reply):
     """What `--json` prints."""
 
+    metric: NamedMetric
+    outlook: OutlookReply
     advice: OptimizeReply | None
     target: TargetReply | None
     comparison: CompareReply | None
     learner: str | None
-    points: list[Point]
+    points: Points
     warnings: list[Notice]
     result: Result | None
 
 
 def plan(arguments: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    question = _pick(given, ("owned", "max_n", "budget", "method", "target_err", "confidence"))
-    costs = _costs(given)
-    question |= {"costs": costs} if costs else _pick(given, ("per_example",))
+    question = _pick(given, _QUESTION) | _costs(given)
     _check_before_measuring(arguments, question)
 
-    result, warnings = None, []
+    result, named, warnings = None, [], []
     if arguments.label is None:
         sheet = _read_sheet(arguments, _pick(given, ReadOptions.model_fields))
-        points, warnings = sheet.points, sheet.warnings
-        question.setdefault("owned", max(point.n for point in points))
+        named, warnings = (
+            [NamedCurve(learner=c.name, points=[*c.points]) for c in sheet.curves],
+            sheet.warnings,
+        )
+        largest = max(point.n for curve in sheet.curves for point in curve.points)
+        question = {
+            "owned": largest,
+            "size_unit": sheet.size_unit,
+            "metric": sheet.metric,
+        } | question
+        if len(named) == 1:
+            question["points"], named = named[0].points, []
     else:
         options = _pick(given, ReadOptions.model_fields.keys() - _MEASURING)
-        terms = _pick(question, ("costs", "max_n", "budget")) if costs else {}
+        terms = _pick(question, ("costs", "max_n", "budget"))
         with _planner(arguments.url) as planner:
             result = planner.measure(
                 arguments.file, arguments.label, options=options, **_measurement(given), **terms
             )
-        points = result.curves[0].points  # the case takes the best learner's from the result
-    case = make_case(validated(ReportRequest, question | {"points": points}), result)
+    contents = gather(
+        validated(ReportRequest, question | {"learner": arguments.curve}), result, named
+    )
+    contents.curve.warnings[:0] = warnings
 
     made = Plan(
-        advice=case.advice,
-        target=case.target,
-        comparison=case.comparison,
-        learner=case.request.learner,
-        points=case.request.points or [],
-        warnings=warnings + case.warnings(),
+        metric=contents.outlook.metric,
+        outlook=contents.outlook,
+        advice=contents.advice,
+        target=contents.target,
+        comparison=contents.comparison,
+        learner=contents.request.learner,
+        points=contents.request.points or [],
+        warnings=contents.warnings(),
         result=result,
     )
-    print(made.model_dump_json(indent=2) if arguments.json else _sentences(made), flush=True)
-    _publish(arguments, case)
-    return OUT_OF_REACH if case.target and not _is_within_reach(case.target) else 0
+    print(made.model_dump_json(indent=2) if arguments.json else as_text(contents), flush=True)
+    _publish(arguments, contents)
+    return OUT_OF_REACH if contents.target and not _is_within_reach(contents.target) else 0
 
 
 def _read_sheet(arguments: argparse.Namespace, options: dict[str, Any]) -> PointSheet:
@@ -98,25 +132,26 @@ def _planner(url: str | None) -> AbstractContextManager[Planner]:
     return Client(url, retries=CLIENT_RETRIES)
 
 
-def _costs(given: dict[str, Any]) -> Costs | None:
-    """None when there is only a target, with or without a price for an example."""
+def _costs(given: dict[str, Any]) -> dict[str, Costs]:
+    """Nothing, a price list, or that with what the metric is worth."""
     fields = _pick(given, Costs.model_fields)
     if "tier" in given:
         fields["tiers"] = [{"from_quantity": n, "per_example": x} for n, x in given["tier"]]
-    if "target_err" in given and fields.keys() <= {"per_example"}:
-        return None
-    required = [name for name, field in Costs.model_fields.items() if field.is_required()]
-    if absent := [_flag(name) for name in required if name not in fields]:
-        raise InputError(f"Give {', '.join(absent)} to find the best size, or --target-err alone.")
-    return validated(Costs, fields)
+    if not fields:
+        return {}
+    needed = ["per_example"]
+    if fields.keys() & {"per_error", "score_set_size"} and "per_point" not in fields:
+        needed += ["per_error", "score_set_size"]
+    if absent := [_flag(name) for name in needed if name not in fields]:
+        raise InputError(f"Give {', '.join(absent)} too, or no costs at all for the outlook.")
+    return {"costs": validated(Costs, fields)}
 
 
 def _check_before_measuring(arguments: argparse.Namespace, question: dict[str, Any]) -> None:
     """A slip should not cost the wait for a curve."""
-    any_curve = {"power_law": {"a": 1, "b": 1}, "target_err": 0}
-    validated(TargetRequest, any_curve | question)
-    if arguments.confidence is not None and arguments.target_err is None:
-        raise InputError("--confidence is the chance of reaching --target-err, so give that too.")
+    if arguments.confidence is not None and not question.keys() & {"target_value", "target_err"}:
+        raise InputError("--confidence is the chance of reaching --target, so give that too.")
+    validated(ReportRequest, question)
     if arguments.label is None:
         for name in (*sorted(_MEASURING - {"metric"}), "learner", "protocol", "error_cost"):
             if getattr(arguments, name) is not None:
@@ -135,6 +170,8 @@ def _measurement(given: dict[str, Any]) -> dict[str, Any]:
         fields["learners"] = [_name_or_json(text, "--learner") for text in given["learner"]]
     if "protocol" in given:
         fields["protocol"] = _name_or_json(given["protocol"], "--protocol")
+    if "class_shares" in given:
+        fields["class_shares"] = dict(given["class_shares"])
     if "error_cost" in given:
         fields["error_costs"] = defaultdict(dict)
         for true, predicted, times in given["error_cost"]:
@@ -149,34 +186,17 @@ def _name_or_json(text: str, flag: str) -> Any:
         raise InputError(f"{flag} is not valid JSON: {error}") from None
 
 
-def _sentences(made: Plan) -> str:
-    blocks = [answer.summary for answer in (made.advice, made.target, made.comparison) if answer]
-    sizes = [point.n for point in made.points]
-    source = f"{made.learner} on {made.result.pilot.rows:,} rows" if made.result else "the sheet"
-    blocks.append(
-        [f"Based on {source}: {len(sizes)} points from {min(sizes):,} to {max(sizes):,} examples."]
-    )
-    blocks.append([f"Warning: {notice.message}" for notice in made.warnings])
-    return "\n\n".join("\n".join(map(_line, block)) for block in blocks if block)
-
-
-def _line(sentence: str) -> str:
-    """Users' column names must not reach the terminal as control codes."""
-    printable = "".join(c if c.isprintable() else " " for c in sentence)
-    return textwrap.fill(printable, 100, subsequent_indent="  ")
-
-
-def _publish(arguments: argparse.Namespace, case: Case) -> None:
+def _publish(arguments: argparse.Namespace, contents: Contents) -> None:
     if not (arguments.report or arguments.mlflow):
         return
-    from nstar.report.document import render_case
+    from nstar.report.document import render_contents
     from nstar.sdk.tracking import log_to_mlflow
 
-    report = render_case(case)
+    report = render_contents(contents)
     if arguments.report:
         Path(arguments.report).write_text(report, encoding="utf-8")
-    if arguments.mlflow and case.result:
-        log_to_mlflow(case.result, report=report)
+    if arguments.mlflow and contents.result:
+        log_to_mlflow(contents.result, report=report)
 
 
 def _pick(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -184,4 +204,5 @@ def _pick(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    flags = {"test_dataset": "test", "class_shares": "class-share"}
+    return "--" + flags.get(name, name).replace("_", "-")

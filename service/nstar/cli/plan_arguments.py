@@ -3,22 +3,40 @@
 import argparse
 
 EPILOG = "Exit codes: 0 advice given, 1 failure, 2 bad input, 3 the target is out of reach."
+COSTS = (
+    "With none, the answer is the outlook. For the best size give --per-example, and either "
+    "--per-error with --score-set-size or --per-point. Those three may be a range: 50000..5000000."
+)
+
+
+def number_or_range(text: str) -> float | dict[str, float]:
+    low, is_range, high = text.partition("..")
+    return {"low": float(low), "high": float(high)} if is_range else float(text)
 
 
 def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     plan.description = "Measure a dataset, or read a sheet of points, and say how much to buy."
     plan.epilog = EPILOG
-    plan.usage = (
-        "%(prog)s FILE [--label COL] --per-example X --per-error Y --score-set-size N [...]"
-    )
+    plan.usage = "%(prog)s FILE [--label COL] [--metric NAME] [costs] [...]"
     plan.add_argument(
         "file", metavar="FILE", help="a dataset, or without --label a sheet of points"
     )
 
-    add = plan.add_argument_group("costs").add_argument
+    add = plan.add_argument_group("costs", COSTS).add_argument
     add("--per-example", type=float, metavar="X", help="the price of one labelled example")
-    add("--per-error", type=float, metavar="Y", help="the cost of one wrong prediction")
-    add("--score-set-size", type=float, metavar="N", help="predictions the model will make")
+    add(
+        "--per-error",
+        type=number_or_range,
+        metavar="Y",
+        help="the cost of one wrong prediction, or of one unit of a loss in one",
+    )
+    add(
+        "--score-set-size",
+        type=number_or_range,
+        metavar="N",
+        help="predictions the model will make",
+    )
+    add("--per-point", type=number_or_range, metavar="X", help="the worth of 0.01 of the metric")
     add("--setup", type=float, metavar="X", help="a fixed cost for each order")
     add("--min-order", type=int, metavar="N", help="the smallest order")
     add("--batch-size", type=int, metavar="N", help="orders are multiples of this")
@@ -26,10 +44,23 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--per-node", type=float, metavar="X", help="the cost of each node in a tree")
 
     add = plan.add_argument_group("question").add_argument
+    add(
+        "--metric",
+        help="such as error, auc, macro_f1, mae or r2; for a sheet also map, wer or JSON",
+    )
+    add("--curve", metavar="NAME", help="which of several curves to advise on; default: the best")
+    add("--size-unit", metavar="WORD", help="what sizes count, if not examples")
     add("--owned", type=int, metavar="N", help="default: the dataset's rows, or the largest size")
     add("--max-n", type=int, metavar="N", help="the most examples to hold, owned ones included")
     add("--budget", type=float, metavar="X", help="the most to spend")
-    add("--target-err", type=float, metavar="E", help="find the size that reaches this error")
+    add(
+        "--target",
+        dest="target_value",
+        type=float,
+        metavar="V",
+        help="find the size that reaches this value",
+    )
+    add("--target-err", type=float, metavar="E", help="the same, for an error rate")
     add("--confidence", type=float, metavar="P", help="the chance with which to reach it")
     add("--method", help="auto (default), power, power_floor, linear, logarithmic, exponential")
 
@@ -41,7 +72,18 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--time", metavar="COL", help="test on the latest rows by this column")
     add("--exclude", action="append", metavar="COL", help="leave a column out; may repeat")
     add("--keep", action="append", metavar="COL", help="use a column that looks like an identifier")
-    add("--metric", help="error or balanced_error; a sheet's scores: error or accuracy")
+    add("--task", help="classification or regression, where the label could be either")
+    add("--test", dest="test_dataset", metavar="FILE", help="a fixed test set")
+    add("--positive-class", metavar="CLASS", help="for f1 and the like; default: the rarer")
+    add("--required-precision", type=float, metavar="P", help="for recall_at_precision")
+    add(
+        "--class-share",
+        dest="class_shares",
+        nargs=2,
+        action="append",
+        metavar=("CLASS", "SHARE"),
+        help="a class's share in use, if the dataset has another",
+    )
     add(
         "--error-cost",
         nargs=3,
@@ -62,7 +104,7 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--date-order", help="dmy or mdy")
     add("--unit", help="of a sheet's errors: fraction or percent")
     add("--size-column", metavar="COL", help="a sheet's column of sizes")
-    add("--score-column", metavar="COL", help="a sheet's column of errors or accuracies")
+    add("--score-column", metavar="COL", help="a sheet's column of scores")
 
     add = plan.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of sentences")

@@ -1,1 +1,1 @@
-"""Fits, forecasts and backtests of learning curves: arrays in, frozen dataclasses out."""
+"""FormulaFits, forecasts and backtests of learning curves: arrays in, frozen dataclasses out."""

@@ -1,6 +1,5 @@
 """How well the start of a curve predicts its rest: Frey and Fisher's section 4, Last's 3.3.1."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,27 +29,13 @@ def start_length(n: Floats, fraction: float) -> int:
     return max(int(abs(n - fraction * n.item(-1)).argmin()) + 1, 2)
 
 
-def part(observations: Observations, which: slice) -> Observations:
-    o = observations
-    return replace(
-        o,
-        n=o.n[which],
-        err=o.err[which],
-        sd=o.sd[which],
-        runs=o.runs[which],
-        n_test=o.n_test[which],
-        train_err=o.train_err[which],
-        vote_correlation=None if o.vote_correlation is None else o.vote_correlation[which],
-    )
-
-
 def judge(
     rest: Observations, projected: Floats, parameters: list[int], alpha: float
 ) -> list[Judgement]:
     """A judgement for each row of `projected`, which came from that many fitted parameters.
 
     The chi-square divides by the observed variance over the runs. Where that is unknown or zero
-    it takes the binomial variance of the test set, and failing that leaves the size out.
+    it takes the sampling variance of the test set, and failing that leaves the size out.
     """
     count = len(rest.n)
     distances = abs(projected - rest.err)
@@ -59,7 +44,7 @@ def judge(
     scatter = distances - means[:, None]
     sds = np.sqrt((scatter * scatter).sum(axis=1) / max(count - 1, 1))
 
-    variance = np.where(rest.sd > 1e-12, rest.sd**2, rest.err * (1 - rest.err) / rest.n_test)
+    variance = np.where(rest.sd > 1e-12, rest.sd**2, rest.sampling_variance())
     usable = variance > 1e-24
     statistics = squares.dot(1 / np.where(usable, variance, np.inf))
     usable_count = int(np.count_nonzero(usable))

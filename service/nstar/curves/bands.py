@@ -21,7 +21,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from nstar.arrays import Floats
-from nstar.curves.formulas import Fits, Formula, as_rate
+from nstar.curves.formulas import Formula, FormulaFits, held
 
 HORIZON = 10  # times the largest size; the papers project to about 7
 DRIFT, GAIN = 0.035, 0.5
@@ -53,10 +53,11 @@ class _Spreads(NamedTuple):
 @dataclass
 class ExactForecast:
     formula: Formula
+    ceiling: float = 1.0
     horizon: float = math.inf
 
     def expected(self, n: Floats) -> Floats:
-        return self.formula.error_rate(n)
+        return held(self.formula.at(n), self.ceiling)
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         return np.tile(self.expected(n), (len(levels), 1))
@@ -68,21 +69,26 @@ class ExactForecast:
 @dataclass
 class FittedForecast:
     formula: Formula
-    fits: Fits
+    fits: FormulaFits
 
     @property
     def horizon(self) -> float:
         return HORIZON * self.fits.observations.n.item(-1)
 
+    @cached_property
+    def _ceiling(self) -> float:
+        return self.fits.observations.link.ceiling
+
     def expected(self, n: Floats) -> Floats:
-        return self.formula.error_rate(n)
+        return held(self.formula.at(n), self._ceiling)
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         root, level, slope = self._components(n)
-        return as_rate(root + ndtri(levels)[:, None] * np.hypot(level, slope)) ** 2
+        roots = root + ndtri(levels)[:, None] * np.hypot(level, slope)
+        return held(roots, math.sqrt(self._ceiling)) ** 2
 
     def paths(self, n: Floats) -> Floats:
-        return as_rate(_DRAWS.dot(self._components(n))) ** 2
+        return held(_DRAWS.dot(self._components(n)), math.sqrt(self._ceiling)) ** 2
 
     @cached_property
     def _spreads(self) -> _Spreads:
@@ -90,7 +96,7 @@ class FittedForecast:
         roots, fitted = np.sqrt(observations.err), np.sqrt(self.expected(observations.n))
         residuals, count = roots - fitted, len(roots)
         scale = max(roots.item(-1), roots.item(-2) / 2, _LEAST_ROOT)
-        spare = max(count - len(self.formula.params), 0)
+        spare = max(count - len(self.formula.params()), 0)
         scatter = (float(residuals.dot(residuals)) + (_PRIOR_SCATTER * scale) ** 2) / (spare + 1)
         x = log_n - self.fits.power.line.x_mean
         weights = np.array([scatter / float(x.dot(x)), (DRIFT * scale) ** 2, GAIN**2])

@@ -44,6 +44,8 @@ def _height_and_floor(y: float, t: Any, ty: Any, tt: Any, with_floor: bool) -> t
 
 def fit_floor(n: Floats, err: Floats) -> FloorFit:
     """A curve that does not fall gets its weighted mean; two sizes cannot show a floor."""
+    from scipy.optimize import brentq  # slow to import, and most answers do without it
+
     n_last, with_floor = float(n[-1]), len(n) > 2
     x = np.log(n_last / n)
     w = n / n.sum()
@@ -65,19 +67,14 @@ def fit_floor(n: Floats, err: Floats) -> FloorFit:
         height, c = _height_and_floor(y, t, ty, tt, with_floor)
         return height, c, height * xtt + c * xt - xty
 
+    def slope(b: float) -> float:
+        return solve(b)[2]
+
     b = _EXPONENTS.item(best)
-    height, c, slope = solve(b)
-    far = _EXPONENTS.item(min(best + 1, len(_EXPONENTS) - 1) if slope < 0 else max(best - 1, 0))
-    far_slope = solve(far)[2]
-    # False position, with Anderson and Björck's scaling. It spares the overhead of scipy.optimize.
-    while slope * far_slope < 0 and abs(step := slope * (far - b) / (slope - far_slope)) > 1e-9:
-        height, c, new_slope = solve(b + step)
-        if new_slope * slope < 0:
-            far, far_slope = b, slope
-        else:
-            shrink = 1 - new_slope / slope
-            far_slope *= shrink if shrink > 0 else 0.5
-        b, slope = b + step, new_slope
+    far = _EXPONENTS.item(min(best + 1, len(_EXPONENTS) - 1) if slope(b) < 0 else max(best - 1, 0))
+    if slope(b) * slope(far) < 0:
+        b = brentq(slope, b, far, xtol=1e-10)
+    height, c, _ = solve(b)
     fit = FloorFit(height, b, c, n_last)
     falls = ty[best] - t[best] * y > 1e-13 * t[best] * y
     return fit if falls else FloorFit(0.0, 0.0, y, n_last)

@@ -6,7 +6,7 @@ from nstar.arrays import Floats
 
 
 class Forecast(Protocol):
-    """A distribution over the whole curve. Any n ≥ 1 may be asked; errors lie in [0, 1]."""
+    """A distribution over the whole curve. Any n ≥ 1 may be asked; err stays within its range."""
 
     @property
     def horizon(self) -> float:

@@ -20,7 +20,7 @@ from scipy.special import fdtrc
 
 from nstar.arrays import Floats
 from nstar.curves.floor import FloorFit, fit_floor
-from nstar.curves.lines import Line, Regressions
+from nstar.curves.lines import Line, fit_line
 from nstar.curves.observations import Observations
 
 FORMULAS = {
@@ -33,12 +33,12 @@ FORMULAS = {
 
 # Unclipped projections are squared and summed, so they are held far below the largest float.
 _LARGEST_LOG = 230.0
-_N, _LOG_N, _ERR, _LOG_ERR = range(4)
+# Whether each straight-line fit takes the logarithm of n, and of err.
 _AXES = {
-    "power": (_LOG_N, _LOG_ERR),
-    "linear": (_N, _ERR),
-    "logarithmic": (_LOG_N, _ERR),
-    "exponential": (_N, _LOG_ERR),
+    "power": (True, True),
+    "linear": (False, False),
+    "logarithmic": (True, False),
+    "exponential": (False, True),
 }
 
 
@@ -46,23 +46,20 @@ def bounded_exp(value: float) -> float:
     return math.exp(min(value, 700.0))
 
 
-def as_rate(values: Floats) -> Floats:
-    return np.minimum(np.maximum(values, 0.0), 1.0)
+def held(values: Floats, ceiling: float) -> Floats:
+    return np.minimum(np.maximum(values, 0.0), ceiling)
 
 
 class Formula(Protocol):
-    @property
-    def params(self) -> dict[str, float]: ...
+    def params(self, unit: float = 1.0) -> dict[str, float]:
+        """Of the formula for unit · err."""
+        ...
 
     @property
     def r2(self) -> float: ...
 
     def at(self, n: Floats) -> Floats:
-        """The formula's value, which may leave [0, 1]."""
-        ...
-
-    def error_rate(self, n: Floats) -> Floats:
-        """The same, held to [0, 1]."""
+        """The formula's value, which may leave the range of err."""
         ...
 
     def t_test(self) -> tuple[float | None, float | None]: ...
@@ -76,12 +73,12 @@ class Straightened:
     log_n: bool
     log_err: bool
 
-    @property
-    def params(self) -> dict[str, float]:
+    def params(self, unit: float = 1.0) -> dict[str, float]:
         slope, intercept = self.line.slope, self.line.intercept
         if not self.log_err:
-            return {"a": slope, "b": intercept}
-        return {"a": bounded_exp(intercept), "b": 0 - slope if self.log_n else bounded_exp(slope)}
+            return {"a": unit * slope, "b": unit * intercept}
+        a = bounded_exp(intercept + math.log(unit))
+        return {"a": a, "b": 0 - slope if self.log_n else bounded_exp(slope)}
 
     @property
     def r2(self) -> float:
@@ -90,10 +87,6 @@ class Straightened:
     def at(self, n: Floats) -> Floats:
         y = self.line.at(np.log(n) if self.log_n else n)
         return np.exp(np.minimum(y, _LARGEST_LOG)) if self.log_err else y
-
-    def error_rate(self, n: Floats) -> Floats:
-        y = self.line.at(np.log(n) if self.log_n else n)
-        return np.exp(np.minimum(y, 0.0)) if self.log_err else as_rate(y)
 
     def t_test(self) -> tuple[float | None, float | None]:
         return self.line.t_test()
@@ -105,9 +98,8 @@ class Floored:
     n: Floats
     log_err: Floats
 
-    @property
-    def params(self) -> dict[str, float]:
-        return {"a": self.fit.a, "b": self.fit.b, "c": self.fit.c}
+    def params(self, unit: float = 1.0) -> dict[str, float]:
+        return {"a": unit * self.fit.a, "b": self.fit.b, "c": unit * self.fit.c}
 
     @cached_property
     def r2(self) -> float:
@@ -120,15 +112,12 @@ class Floored:
     def at(self, n: Floats) -> Floats:
         return self.fit.at(n)
 
-    def error_rate(self, n: Floats) -> Floats:
-        return np.minimum(self.fit.at(n), 1.0)
-
     def t_test(self) -> tuple[None, None]:
         return None, None
 
 
 def power_law(a: float, b: float) -> Straightened:
-    return Straightened(Line(math.log(a), -b, 0.0, 1.0, 2), log_n=True, log_err=True)
+    return Straightened(Line(math.log(a), -b), log_n=True, log_err=True)
 
 
 def resolve_zeros(observations: Observations) -> Floats:
@@ -146,14 +135,13 @@ def resolve_zeros(observations: Observations) -> Floats:
     return np.where(err > 0, err, np.maximum(least / 2, 1e-300))
 
 
-class Fits:
+class FormulaFits:
     """Every formula's fit to one curve. Each is worked out when it is asked for."""
 
     def __init__(self, observations: Observations) -> None:
         self.observations = observations
         self.log_n = np.log(observations.n)
         self._log_err = np.log(resolve_zeros(observations))
-        self._regressions = Regressions(observations.n, self.log_n, observations.err, self._log_err)
         self.power = self._straightened("power")
 
     def __getitem__(self, name: str) -> Formula:
@@ -163,13 +151,13 @@ class Fits:
         return self.power if name == "power" else self._straightened(name)
 
     def power_of_first(self, points: int) -> Line:
-        if points == len(self.log_n):
-            return self.power.line
-        return self._regressions.line(_LOG_N, _LOG_ERR, points)
+        return fit_line(self.log_n[:points], self._log_err[:points])
 
     def _straightened(self, name: str) -> Straightened:
-        x, y = _AXES[name]
-        return Straightened(self._regressions.line(x, y), x == _LOG_N, y == _LOG_ERR)
+        log_n, log_err = _AXES[name]
+        x = self.log_n if log_n else self.observations.n
+        y = self._log_err if log_err else self.observations.err
+        return Straightened(fit_line(x, y), log_n, log_err)
 
 
 def best_formula(formulas: dict[str, Formula], points: int) -> str:

@@ -1,9 +1,8 @@
-"""Straight lines by least squares, with the t-test of their correlation."""
+"""Straight lines by weighted least squares, with the t-test of their correlation."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import stdtr
 
 from nstar.arrays import Floats
@@ -14,9 +13,11 @@ class Line(NamedTuple):
 
     intercept: float
     slope: float
-    x_mean: float
-    r2: float  # 0 where y is constant
-    points: int
+    x_mean: float = 0.0
+    r2: float = 1.0  # 0 where y is constant
+    points: int = 2
+    misfit: float = 0.0  # root mean square residual
+    x_variance: float = 0.0  # with the ridge
 
     def at(self, x: Floats) -> Floats:
         return self.intercept + self.slope * x
@@ -32,28 +33,18 @@ class Line(NamedTuple):
         return t, 2 * float(stdtr(df, -abs(t)))
 
 
-class Regressions:
-    """The line of any variable on any other, from one pass over the data."""
+def fit_line(x: Floats, y: Floats, weights: Floats | None = None, ridge: float = 0.0) -> Line:
+    """`weights` add up to 1. A `ridge` flattens the line where x has no more variance than it."""
 
-    def __init__(self, *variables: Floats) -> None:
-        # Measuring from the first point keeps the sums small, and a constant exactly constant.
-        table = np.array([variables[0], *variables])
-        self._origin: list[float] = table[:, 0].tolist()
-        self._table = table - table[:, :1]
-        self._table[0] = 1
-        self._sums: list[list[float]] = self._table.dot(self._table.T).tolist()
+    def mean(values: Floats) -> float:
+        return float(values.sum()) / len(x) if weights is None else float(weights.dot(values))
 
-    def line(self, x: int, y: int, first: int | None = None) -> Line:
-        """Variable y on variable x, over all points or only the `first` ones."""
-        sums, x, y = self._sums, x + 1, y + 1
-        if first is not None:
-            start = self._table[:, :first]
-            sums = start.dot(start.T).tolist()
-        count, sum_x, sum_y = sums[0][0], sums[0][x], sums[0][y]
-        xx = sums[x][x] - sum_x * sum_x / count
-        xy = sums[x][y] - sum_x * sum_y / count
-        yy = sums[y][y] - sum_y * sum_y / count
-        slope, x_mean = xy / xx, self._origin[x] + sum_x / count
-        intercept = self._origin[y] + sum_y / count - slope * x_mean
-        r2 = min(slope * xy / yy, 1.0) if yy > 0 else 0.0
-        return Line(intercept, slope, x_mean, r2, int(count))
+    # Measuring from the last point keeps the sums small, and a constant exactly constant.
+    dx, dy = x - x[-1], y - y[-1]
+    dx_mean, dy_mean = mean(dx), mean(dy)
+    dx, dy = dx - dx_mean, dy - dy_mean
+    xx, xy, yy = math.hypot(mean(dx * dx), ridge), mean(dx * dy), mean(dy * dy)
+    slope, x_mean = xy / xx, x.item(-1) + dx_mean
+    r2 = min(slope * xy / yy, 1.0) if yy > 0 else 0.0
+    misfit = math.sqrt(abs(yy - slope * xy))
+    return Line(y.item(-1) + dy_mean - slope * x_mean, slope, x_mean, r2, len(x), misfit, xx)

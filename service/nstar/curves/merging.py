@@ -1,41 +1,36 @@
-"""From points as they were given, in any order and with repeats, to one entry for each size."""
+"""Pools points: the runs of one size, or neighbouring sizes."""
 
 import numpy as np
 
-from nstar.arrays import Floats
+from nstar.arrays import Floats, Ints
 
-# The rows of a table of points. NaN marks what is not known; n, err and runs are always known.
-COLUMNS = ("n", "err", "sd", "runs", "n_test", "train_err", "model_size", "vote_correlation")
+Columns = dict[str, Floats]  # NaN marks what is not known; n and runs are always known
 
 
-def merge_sizes(table: Floats) -> Floats:
-    """Sort a (COLUMNS, points) table by size, and pool the runs of points that share one."""
-    if not np.count_nonzero(table[0, 1:] <= table[0, :-1]):
-        return table
-    n, err, sd, runs, *others = table
+def merge_sizes(points: Columns) -> Columns:
+    """From points as they were given, in any order and with repeats, to one for each size."""
+    n, runs, value = points["n"], points["runs"], points["value"]
+    if not np.count_nonzero(n[1:] <= n[:-1]):
+        return points
     sizes, group = np.unique(n, return_inverse=True)
-
-    def total(values: Floats) -> Floats:
-        return np.bincount(group, values, len(sizes)).astype(np.float64)
-
-    def mean(values: Floats, weights: Floats = runs) -> Floats:
-        known = ~np.isnan(values)
-        weight = total(weights * known)
-        return total(np.where(known, values, 0) * weights) / np.where(weight > 0, weight, np.nan)
-
-    all_runs, mean_err = total(runs), np.minimum(mean(err), 1)
+    merged = pool(points, group)
     # Spread within the points plus spread between them. A point that is the mean of several
     # runs of unknown spread leaves the whole unknown.
-    within = np.where(runs > 1, (runs - 1) * sd**2, 0)
-    squares = total(within + runs * (err - mean_err[group]) ** 2)
-    pooled_sd = np.sqrt(squares / np.maximum(all_runs - 1, 1))
-    alone = np.bincount(group) == 1
-    return np.array(
-        [
-            sizes,
-            mean_err,
-            np.where(alone, mean(sd), pooled_sd),
-            all_runs,
-            *map(mean, others),
-        ]
-    )
+    within = np.where(runs > 1, (runs - 1) * points["sd"] ** 2, 0)
+    squares = np.bincount(group, within + runs * (value - merged["value"][group]) ** 2)
+    pooled_sd = np.sqrt(squares / np.maximum(merged["runs"] - 1, 1))
+    return merged | {"n": sizes, "sd": np.where(np.bincount(group) == 1, merged["sd"], pooled_sd)}
+
+
+def pool(points: Columns, group: Ints) -> Columns:
+    """Each group's runs in all, and the mean over them of what is known of every other column."""
+    runs = points["runs"]
+
+    def mean(values: Floats) -> Floats:
+        known = ~np.isnan(values)
+        weight = np.bincount(group, runs * known)
+        total = np.bincount(group, np.where(known, values, 0) * runs)
+        return np.asarray(total / np.where(weight > 0, weight, np.nan))
+
+    means = {name: mean(column) for name, column in points.items()}
+    return means | {"runs": np.bincount(group, runs).astype(np.float64)}

@@ -3,14 +3,17 @@
 import numpy as np
 
 from nstar.arrays import Floats
-from nstar.curves.lines import Line, Regressions
+from nstar.curves.lines import Line, fit_line
 from nstar.curves.observations import Observations
 
 
-def fit_growth(n: Floats, nodes: Floats) -> Line | None:
+def fit_growth(observations: Observations) -> Line | None:
     """Nodes as a straight line in n. None unless two sizes have a count; NaN is no count."""
+    n, nodes = observations.n, observations.model_size
+    if nodes is None:
+        return None
     known = nodes >= 0
-    return Regressions(n[known], nodes[known]).line(0, 1) if np.count_nonzero(known) > 1 else None
+    return fit_line(n[known], nodes[known]) if np.count_nonzero(known) > 1 else None
 
 
 def projected_nodes(growth: Line, n: Floats) -> Floats:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from typing import NamedTuple
 
-from nstar.curves.formulas import Fits, bounded_exp
+from nstar.curves.formulas import FormulaFits, bounded_exp
 
 CLEAR_FALL = 0.05  # of the error
 REACH = 4  # the projection is for this many times the largest size
@@ -28,7 +28,7 @@ class Stability(NamedTuple):
     steps: list[Step]
 
 
-def shows_a_fall(fits: Fits) -> bool:
+def shows_a_fall(fits: FormulaFits) -> bool:
     """True if the error ends a tenth below its start, or its trend is large or beyond noise."""
     err, line = fits.observations.err, fits.power.line
     if err.item(-1) < 0.9 * err.item(0):
@@ -38,16 +38,16 @@ def shows_a_fall(fits: Fits) -> bool:
     return drop > CLEAR_FALL or (drop > 1e-9 and (beyond_noise or line.points == 2))
 
 
-def stability(fits: Fits) -> Stability:
+def stability(fits: FormulaFits) -> Stability:
     """Frey and Fisher's suggestion (section 4): refit as points are added, and watch."""
-    n = fits.observations.n.tolist()
+    n, link = fits.observations.n.tolist(), fits.observations.link
     counts = [max(bisect_right(n, share * n[-1]), 2) for share in _SHARES]
     log_reach = math.log(REACH * n[-1])
     steps = []
     for count in sorted(set(counts)):
         line = fits.power_of_first(count)
-        projected = math.exp(min(line.intercept + line.slope * log_reach, 0))
-        a, b = bounded_exp(line.intercept), 0 - line.slope
+        projected = min(bounded_exp(line.intercept + line.slope * log_reach), link.ceiling)
+        a, b = bounded_exp(line.intercept + math.log(link.formula_unit)), 0 - line.slope
         steps.append(Step(count, int(n[count - 1]), a, b, projected))
     *earlier, last = steps
     half = counts[_SHARES.index(1 / 2)]

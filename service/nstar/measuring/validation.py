@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from nstar.answers.problem import require_an_end
+from nstar.answers.purchase import require_an_end
 from nstar.errors import InputError
 from nstar.schemas.measurement import Measurement
 

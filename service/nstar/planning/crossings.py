@@ -4,8 +4,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from nstar.arrays import Floats
-from nstar.curves.forecast import Forecast
-from nstar.planning.search import edge, grid
+from nstar.planning.search import Function, edge, grid
 
 _MARGIN = 1e-4  # a smaller lead is no lead, so curves that run together do not cross endlessly
 
@@ -16,20 +15,20 @@ class Crossing(NamedTuple):
     after: str
 
 
-def crossings(forecasts: dict[str, Forecast], first: int, last: int) -> list[Crossing]:
+def crossings(curves: dict[str, Function], first: int, last: int) -> list[Crossing]:
     n = grid(first, last)
-    errors = {name: forecast.expected(n) for name, forecast in forecasts.items()}
+    errors = {name: curve(n) for name, curve in curves.items()}
     found = []
-    for one, other in combinations(forecasts, 2):
+    for one, other in combinations(curves, 2):
         gap = errors[one] - errors[other]
         clear = (abs(gap) > _MARGIN).nonzero()[0]
         behind = gap[clear] > 0
         for i in (behind[1:] != behind[:-1]).nonzero()[0].tolist():
             before, after = (other, one) if behind[i] else (one, other)
-            size = _last_ahead(forecasts[before], forecasts[after], n[clear[i : i + 2]])
+            size = _last_ahead(curves[before], curves[after], n[clear[i : i + 2]])
             found.append(Crossing(size + 1, before, after))
     return sorted(found)
 
 
-def _last_ahead(leader: Forecast, rival: Forecast, ends: Floats) -> int:
-    return int(edge(lambda n: leader.expected(n) - rival.expected(n), 0, *ends.tolist()))
+def _last_ahead(leader: Function, rival: Function, ends: Floats) -> int:
+    return int(edge(lambda n: leader(n) - rival(n), 0, *ends.tolist()))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Floats
-from nstar.planning.optimum import Outcome, Problem
+from nstar.planning.optimum import Outcome, Purchase
 
 
 @dataclass
-class MeasuredCurve:
+class TrueCurve:
     """The measured errors as a forecast without doubt, joined by straight lines."""
 
     n: Floats
@@ -37,7 +37,7 @@ class CostDifferences(NamedTuple):
 
 
 def cost_differences(
-    truth: MeasuredCurve, start_n: float, weights: Floats, optima: Floats
+    truth: TrueCurve, start_n: float, weights: Floats, optima: Floats
 ) -> CostDifferences:
     """Last's Table 4, by the rules of his section 3.3.3, with an example costing 1.
 
@@ -56,7 +56,7 @@ class Replay(NamedTuple):
     rose: bool
 
 
-def replay(problem: Problem, schedule: list[int]) -> Replay:
+def replay(purchase: Purchase, schedule: list[int]) -> Replay:
     """Progressive sampling (Weiss and Tian 2006): an order for each size, until the total rises.
 
     The examples of the last round stay paid for, and the better of the last two models is kept.
@@ -64,12 +64,12 @@ def replay(problem: Problem, schedule: list[int]) -> Replay:
     """
     sizes, paid = [0], [0.0]
     for size in schedule:
-        q = problem.prices.round_up(size - sizes[-1])
-        if q and sizes[-1] + q <= problem.max_n:
+        q = purchase.prices.round_up(size - sizes[-1])
+        if q and sizes[-1] + q <= purchase.max_n:
             sizes.append(sizes[-1] + q)
-            paid.append(paid[-1] + problem.prices.price(q))
+            paid.append(paid[-1] + purchase.prices.price(q))
     steps: list[Outcome] = []
-    for step in problem.outcomes(sizes[1:], paid[1:]):
+    for step in purchase.outcomes(sizes[1:], paid[1:]):
         steps.append(step)
         if len(steps) > 1 and step.total_cost > steps[-2].total_cost:
             kept = min(steps[-2:], key=lambda model: model.error_cost + model.model_cost)

@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Problem:
+class Purchase:
     forecast: Forecast
     prices: PriceList
     weight: float
@@ -115,28 +115,28 @@ class Optimum(NamedTuple):
     surveys: list[Survey]  # of every order that could possibly pay
 
 
-def find_optimum(problem: Problem) -> Optimum:
+def find_optimum(purchase: Purchase) -> Optimum:
     """Of equally cheap orders the smallest wins, so nothing is bought for no gain."""
-    step, now = problem.prices.batch_size, problem.now.total_cost
+    step, now = purchase.prices.batch_size, purchase.now.total_cost
     # No order can pay whose price is more than the whole cost of doing nothing. Twice that
     # leaves room for the curves that turn out worse than expected.
-    ceiling = 2 * now if problem.budget is None else min(2 * now, problem.budget)
+    ceiling = 2 * now if purchase.budget is None else min(2 * now, purchase.budget)
     best_total, best_q = now * (1 - 1e-12), 0.0
     surveys = []
-    for band in problem.prices.bands(problem.max_n - problem.owned, ceiling):
-        total = problem.total_in(band)
+    for band in purchase.prices.bands(purchase.max_n - purchase.owned, ceiling):
+        total = purchase.total_in(band)
         q = grid(band.first, band.last, step)
         surveys.append(Survey(band, q, total(q)))
         found, value = least(total, q, surveys[-1].totals, step)
         if value < best_total:
             best_total, best_q = value, found
-    return Optimum(problem.outcome(int(best_q)) if best_q else problem.now, surveys)
+    return Optimum(purchase.outcome(int(best_q)) if best_q else purchase.now, surveys)
 
 
-def near_optimal(problem: Problem, optimum: Optimum) -> tuple[int, int]:
+def near_optimal(purchase: Purchase, optimum: Optimum) -> tuple[int, int]:
     """The unbroken run of allowed sizes around n* that cost at most 1% more."""
     limit, best = (1 + NEAR) * optimum.best.total_cost, optimum.best.additional
-    step = problem.prices.batch_size
+    step = purchase.prices.batch_size
 
     def walk(direction: int) -> tuple[float, bool]:
         """The last order within the limit, and whether the orders ran out first."""
@@ -153,30 +153,30 @@ def near_optimal(problem: Problem, optimum: Optimum) -> tuple[int, int]:
             if over[i]:
                 inside = q.item(i - 1) if i else reached
                 if band.first <= inside <= band.last:
-                    return edge(problem.total_in(band), limit, inside, q.item(i), step), False
+                    return edge(purchase.total_in(band), limit, inside, q.item(i), step), False
                 return inside, False
             reached = q.item(-1)
         return reached, True
 
     low, ran_out = walk(-1)
-    if ran_out and problem.now.total_cost <= limit:
+    if ran_out and purchase.now.total_cost <= limit:
         low = 0
-    return problem.owned + int(low), problem.owned + int(walk(1)[0])
+    return purchase.owned + int(low), purchase.owned + int(walk(1)[0])
 
 
-def break_even_price(problem: Problem, optimum: Optimum) -> float | None:
+def break_even_price(purchase: Purchase, optimum: Optimum) -> float | None:
     """The most that any order saves for each example, after its set-up cost.
 
     The budget is left aside, since what it buys depends on the price in question.
     """
-    prices, most = problem.prices, problem.max_n - problem.owned
+    prices, most = purchase.prices, purchase.max_n - purchase.owned
     first, step = prices.round_up(1), prices.batch_size
     if first > most:
         return None
-    at_stake = problem.now.total_cost - prices.setup
+    at_stake = purchase.now.total_cost - prices.setup
 
     def loss_for_each(q: Floats) -> Floats:
-        return (problem.running_cost(q) - at_stake) / q
+        return (purchase.running_cost(q) - at_stake) / q
 
     # The survey usually settles it, since no order saves more than all that is at stake.
     loss, surveyed = 0.0, 0
@@ -187,20 +187,20 @@ def break_even_price(problem: Problem, optimum: Optimum) -> float | None:
     if surveyed + step <= most and -loss * surveyed < at_stake:
         q = grid(max(surveyed, first), most - most % step, step)
         loss = min(loss, least(loss_for_each, q, loss_for_each(q), step)[1])
-    return -loss if loss < -1e-12 * problem.now.total_cost / first else None
+    return -loss if loss < -1e-12 * purchase.now.total_cost / first else None
 
 
-def most_accurate(problem: Problem) -> Outcome:
+def most_accurate(purchase: Purchase) -> Outcome:
     """The allowed order with the least expected error, whatever its price."""
-    step = problem.prices.batch_size
+    step = purchase.prices.batch_size
 
     def errors(q: Floats) -> Floats:
-        return problem.forecast.expected(q + problem.owned)
+        return purchase.forecast.expected(q + purchase.owned)
 
-    best_err, best_q = problem.now.err, 0.0
-    for band in problem.bands:
+    best_err, best_q = purchase.now.err, 0.0
+    for band in purchase.bands:
         q = grid(band.first, band.last, step)
         found, err = least(errors, q, errors(q), step)
         if err < best_err:
             best_err, best_q = err, found
-    return problem.outcome(int(best_q))
+    return purchase.outcome(int(best_q))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Floats
-from nstar.planning.optimum import Optimum, Problem
+from nstar.planning.optimum import Optimum, Purchase
 from nstar.planning.prices import Band
 
 _RESOLUTION = 0.1  # in ln n: the range of n* is wide, and each size is costed on every curve
@@ -37,20 +37,20 @@ def _sample(band: Band, owned: int, n_star: int, step: int) -> Floats:
     return np.minimum(orders, band.last)
 
 
-def assess(problem: Problem, optimum: Optimum, level: float) -> Risk:
-    best, owned = optimum.best, problem.owned
+def assess(purchase: Purchase, optimum: Optimum, level: float) -> Risk:
+    best, owned = optimum.best, purchase.owned
     # Columns: buying nothing, the advised order, then the other orders.
     orders, prices = [np.array([0.0, best.additional])], [np.array([0.0, best.data_cost])]
     for band, _, _ in optimum.surveys:
-        q = _sample(band, owned, best.n, problem.prices.batch_size)
+        q = _sample(band, owned, best.n, purchase.prices.batch_size)
         orders.append(q)
         prices.append(band.unit * q + band.fixed)
     q = np.concatenate(orders)
     n = q + owned
-    errors = problem.forecast.paths(n if owned else np.maximum(n, 1))
+    errors = purchase.forecast.paths(n if owned else np.maximum(n, 1))
     if not owned:
-        errors = np.where(n > 0, errors, problem.untrained_err)
-    totals = problem.weight * errors + (np.concatenate(prices) + problem.node_cost(n))
+        errors = np.where(n > 0, errors, purchase.untrained_err)
+    totals = purchase.weight * errors + (np.concatenate(prices) + purchase.node_cost(n))
 
     count = len(totals)
     choices = totals.argmin(axis=1)
@@ -59,7 +59,7 @@ def assess(problem: Problem, optimum: Optimum, level: float) -> Risk:
     savings.sort()
     best_orders.sort()
     low, high = central(best_orders, level)
-    saving, (least, most) = problem.now.total_cost - best.total_cost, central(savings, level)
+    saving, (least, most) = purchase.now.total_cost - best.total_cost, central(savings, level)
     return Risk(
         chance_of_loss=int(savings.searchsorted(0)) / count,
         saving=(min(least, saving), max(most, saving)) if count > 1 else (saving, saving),

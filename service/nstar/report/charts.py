@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from nstar.answers.curve import Curve
-from nstar.answers.problem import purchase_problem
-from nstar.answers.project import band
-from nstar.answers.wording import rate, share
+from nstar.answers.project import projections
+from nstar.answers.wording import capital, share
 from nstar.arrays import Floats, Ints
-from nstar.curves.formulas import power_law
+from nstar.metrics.metric import Metric
 from nstar.report import drawing as draw
-from nstar.report.contents import OUTLOOK, Case
+from nstar.report.contents import LOOK_AHEAD, Contents
 from nstar.report.drawing import Row, Spec, layer, quantity
 from nstar.schemas.costs import Costs
 from nstar.schemas.curves import CurvePoints
@@ -21,89 +20,89 @@ from nstar.schemas.reports import Chart
 
 LINE_ROWS = 60
 MOST_DOTS = 150
+MOST_CLASSES = 8
 MEASURED, FORECAST, POWER_LAW = "Measured", "Forecast", "Power law"
 TOTAL, ERRORS, DATA, NEAR = "Total", "Errors", "Data", "Within 1% of least"
 
-_AT_SIZE = {"n": ("Examples", ",.0f")}
-_ERROR_TIP = draw.tooltip(**_AT_SIZE, err=("Error", ".3~p"))
 
-
-def learning_chart(case: Case) -> Chart:
-    curve, request, advice = case.curve, case.request, case.advice
+def learning_chart(contents: Contents) -> Chart:
+    curve, request, advice = contents.curve, contents.request, contents.advice
     buying = advice.n_star if advice and advice.additional else None
-    needed = case.target.n if case.target else None
-    sizes = _sizes(curve, case, [buying, needed])
-    line = [
-        {"n": n, "err": err, "low": low, "high": high, "series": FORECAST}
-        for n, (err, low, high) in zip(
-            sizes.tolist(), band(curve.forecast, sizes, request.level), strict=True
-        )
-    ]
+    needed = contents.target.n if contents.target else None
+    sizes = _sizes(curve, contents, [buying, needed])
+    words, link, tip = curve.words, curve.link, _value_tip(curve)
+    line = [row | {"series": FORECAST} for row in projections(curve, sizes.tolist(), request.level)]
     dots = _dots(curve, MEASURED)
-    goal = [] if request.target_err is None else [{"err": request.target_err}]
-    y = draw.error_axis(
-        [row["err"] for row in line + dots + goal],
+    goal = [{"value": contents.target.target_value}] if contents.target else []
+    y = draw.value_axis(
+        words.metric,
+        [row["value"] for row in line + dots + goal],
         [row[edge] for row in line for edge in ("low", "high")],
     )
-    err = {"y": quantity("err", **y)}
-    layers = [layer(line, "line", err, strokeWidth=2.5)]
+    value = {"y": quantity("value", **y)}
+    layers = [layer(line, "line", value, strokeWidth=2.5)]
     colours = {FORECAST: draw.BLUE}
-    caption = f"The power law as it was given: error = {formula(curve)}."
+    caption = f"The power law as it was given: {words.metric.title} = {formula(curve)}."
     if dots:
         shade = f"{share(request.level)} band"
         colours = {MEASURED: draw.INK, **colours, shade: draw.PALE_BLUE, POWER_LAW: draw.ORANGE}
         floor, ceiling = y["scale"]["domain"]
-        by_law = power_law(curve.a, curve.b).at(sizes)
+        by_law = link.value(curve.power.at(sizes))
         law = [
-            {"n": n, "err": value, "series": POWER_LAW}
-            for n, value in zip(sizes.tolist(), by_law.tolist(), strict=True)
-            if floor <= value <= ceiling
+            {"n": n, "value": fitted, "series": POWER_LAW}
+            for n, fitted in zip(sizes.tolist(), by_law.tolist(), strict=True)
+            if floor <= fitted <= ceiling
         ]
         edges = {"y": quantity("low", **y), "y2": {"field": "high"}}
-        range_tip = _ERROR_TIP + draw.tooltip(low=("At best", ".3~p"), high=("At worst", ".3~p"))
+        form = draw.value_format(words.metric)
+        range_tip = tip + draw.tooltip(low=("At least", form), high=("At most", form))
         layers = [
             layer([row | {"series": shade} for row in line], "area", edges, opacity=0.75),
-            layer(law, "line", err, strokeWidth=1.5, strokeDash=[6, 4]),
+            layer(law, "line", value, strokeWidth=1.5, strokeDash=[6, 4]),
             *layers,
-            layer(line, "circle", err | {"tooltip": range_tip}, size=300, opacity=0),
-            layer(dots, "circle", err | {"tooltip": _ERROR_TIP}, size=_dot(dots), opacity=1),
+            layer(line, "circle", value | {"tooltip": range_tip}, size=300, opacity=0),
+            layer(dots, "circle", value | {"tooltip": tip}, size=_dot(dots), opacity=1),
         ]
         caption = (
             f"The shading is the forecast's {shade}. For comparison, the dashed line is the "
             f"classic power law fitted to the same points, {formula(curve)}."
         )
     for row in goal:
-        across = err | {"x": {"value": 0}, "color": {"value": draw.GREEN}}
-        name = {"text": {"value": f"Target {rate(row['err'])}"}}
+        across = value | {"x": {"value": 0}, "color": {"value": draw.GREEN}}
+        name = {"text": {"value": f"Target {words.value(row['value'])}"}}
         layers += [
             layer(goal, "rule", across | {"x2": {"value": "width"}}, strokeDash=[2, 3]),
             layer(goal, "text", across | name, align="left", dx=4, dy=-8, fontSize=12),
         ]
-    if sizes[0] <= case.owned:
-        layers += draw.upright(case.owned, "Today", draw.MUTED, "right")
+    if sizes[0] <= contents.owned:
+        layers += draw.upright(contents.owned, "Today", draw.MUTED, "right")
     if buying:
         layers += draw.upright(buying, "n*", draw.GREEN, "left")
-    x = draw.size_axis(sizes[0], sizes[-1])
+    x = draw.size_axis(words.units, sizes[0], sizes[-1])
     spec = draw.chart(caption, layers, x=x, color=draw.series(colours))
-    return Chart(title="What more data does to the error", caption=caption, spec=spec)
+    return Chart(title=f"What more data does to {words.the}", caption=caption, spec=spec)
 
 
-def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
-    problem = purchase_problem(case.curve, costs, case.request, case.request.pilot)
-    owned, near, round_up = advice.owned, advice.near_optimal, problem.prices.round_up
+def cost_chart(contents: Contents, costs: Costs, advice: OptimizeReply) -> Chart:
+    purchase = contents.purchase(costs, advice)
+    words = contents.curve.words
+    owned, near, round_up = advice.owned, advice.near_optimal, purchase.prices.round_up
     last = max(2 * advice.n_star, 1.3 * near.high, owned + 4 * round_up(1), 10)
     # With nothing owned, the cost of having no model would dwarf the rest of the curve.
     first = owned or max(advice.n_star / 8, 1)
     steps = np.union1d(np.geomspace(first, last, LINE_ROWS), np.linspace(first, last, LINE_ROWS))
     orders = {round_up(round(n) - owned) for n in steps.tolist()} | {advice.additional}
-    outcomes = problem.outcomes(sorted(owned + order for order in orders))
+    outcomes = purchase.outcomes(sorted(owned + order for order in orders))
     rows = [outcome._asdict() for outcome in outcomes]
     parts = {ERRORS: "error_cost", DATA: "data_cost", TOTAL: "total_cost"}
     y = quantity(
         "cost", title="Expected cost", axis={"labelExpr": draw.SHORT_NUMBER, "tickCount": 6}
     )
     totals = [row | {"cost": row["total_cost"], "series": TOTAL} for row in rows]
-    tip = draw.tooltip(**_AT_SIZE, **{field: (name, ",.4~r") for name, field in parts.items()})
+    tip = draw.tooltip(
+        n=(capital(words.units), ",.0f"),
+        **{field: (name, ",.4~r") for name, field in parts.items()},
+    )
     optimum = [row for row in totals if row["n"] == advice.n_star]
     shade = [{"n": max(near.low, rows[0]["n"]), "to": near.high, "series": NEAR}]
     layers = [
@@ -124,67 +123,110 @@ def cost_chart(case: Case, costs: Costs, advice: OptimizeReply) -> Chart:
     y["scale"] = {"domain": [0, 1.12 * max(row["total_cost"] for row in rows) or 1]}
     x = quantity(
         "n",
-        title=f"{draw.SIZES} in all",
+        title=f"Labelled {words.units} in all",
         scale={"domain": [rows[0]["n"], rows[-1]["n"]], "nice": False, "zero": False},
         axis={"labelExpr": draw.SHORT_NUMBER, "tickCount": 5, "tickMinStep": 1},
     )
     allowed = " that your limits allow" if advice.limited_by else ""
     caption = (
-        "More examples cost more to buy, and leave fewer errors to pay for. "
+        f"More {words.units} cost more to buy, and leave fewer errors to pay for. "
         f"n* is the size with the least total{allowed}."
     )
     if round_up(1) > 1:
         caption += " The lines join the orders that the price list allows."
-    if not case.curve.falls:
-        caption = "The measured error does not fall, so no saving from more data is counted on."
+    if not contents.curve.falls:
+        caption = f"{capital(words.no_gain)}, so no saving from more data is counted on."
     colours = {TOTAL: draw.BLUE, ERRORS: draw.ORANGE, DATA: draw.MUTED, NEAR: draw.PALE_GREEN}
     spec = draw.chart(caption, layers, x=x, color=draw.series(colours))
     return Chart(title="What each size would cost", caption=caption, spec=spec)
 
 
-def learners_chart(case: Case) -> Chart:
-    ranking = case.comparison.ranking if case.comparison else []
-    optima = [{"n": row.n_star, "err": row.err, "series": row.learner} for row in ranking]
+def learners_chart(contents: Contents) -> Chart:
+    ranking = contents.comparison.ranking if contents.comparison else []
+    optima = [{"n": row.n_star, "value": row.value, "series": row.learner} for row in ranking]
     lines, dots = [], []
-    for name, curve in case.learners.items():
-        sizes = _sizes(curve, case, [row.n_star for row in ranking])
-        expected = curve.forecast.expected(sizes).tolist()
+    for name, curve in contents.learners.items():
+        sizes = _sizes(curve, contents, [row.n_star for row in ranking])
+        expected = curve.link.value(curve.forecast.expected(sizes)).tolist()
         lines += [
-            {"n": n, "err": err, "series": name}
-            for n, err in zip(sizes.tolist(), expected, strict=True)
+            {"n": n, "value": mean, "series": name}
+            for n, mean in zip(sizes.tolist(), expected, strict=True)
         ]
         dots += _dots(curve, name)
     optima = [row for row in optima if row["n"]]
-    err = {"y": quantity("err", **draw.error_axis(row["err"] for row in lines + dots))}
-    marked = err | {"tooltip": [{"field": "series", "title": "Learner"}, *_ERROR_TIP]}
+    words = contents.curve.words
+    value = {
+        "y": quantity(
+            "value", **draw.value_axis(words.metric, [row["value"] for row in lines + dots])
+        )
+    }
+    marked = value | {
+        "tooltip": [{"field": "series", "title": "Learner"}, *_value_tip(contents.curve)]
+    }
     layers = [
-        layer(lines, "line", err, strokeWidth=2),
+        layer(lines, "line", value, strokeWidth=2),
         layer(dots, "circle", marked, size=_dot(dots), opacity=0.8),
         layer(optima, "point", marked, shape="diamond", filled=True, size=190, opacity=1),
     ]
     caption = "Dots are measured and lines are forecast."
     caption += " A diamond marks each learner's own n*." if optima else ""
-    palette = draw.PALETTE * len(case.learners)
-    x = draw.size_axis(min(row["n"] for row in lines), max(row["n"] for row in lines))
-    colours = draw.series(dict(zip(case.learners, palette, strict=False)))
+    palette = draw.PALETTE * len(contents.learners)
+    x = draw.size_axis(words.units, min(row["n"] for row in lines), max(row["n"] for row in lines))
+    colours = draw.series(dict(zip(contents.learners, palette, strict=False)))
     spec = draw.chart(caption, layers, x=x, color=colours)
     return Chart(title="A better model, or more data?", caption=caption, spec=spec)
 
 
-def progress_chart(curves: Sequence[CurvePoints]) -> Chart:
-    """Its dataset `points` has rows of `learner`, `n` and `err`, which a viewer may replace."""
-    points = [{"learner": c.learner, "n": p.n, "err": p.err} for c in curves for p in c.points]
-    caption = "Each dot is the error of models trained on that many examples."
+def classes_chart(contents: Contents) -> Chart:
+    assert contents.result is not None
+    lagging, learner = contents.classes[:MOST_CLASSES], contents.request.learner
+    measured, ahead = [], []
+    for each in lagging:
+        points = contents.result.points_of(learner, f"recall:{each.name}")
+        measured += [{"n": point.n, "value": point.value, "series": each.name} for point in points]
+        steps = [
+            (contents.result.pilot.rows, each.value_now),
+            *((s.n, s.value) for s in each.steps),
+        ]
+        ahead += [{"n": n, "value": value, "series": each.name} for n, value in steps]
+    y = quantity(
+        "value", title="Recall", scale={"domain": [0, 1]}, axis={"format": "%", "tickCount": 6}
+    )
+    layers = [
+        layer(measured, "line", {"y": y}, strokeWidth=2),
+        layer(ahead, "line", {"y": y}, strokeWidth=2, strokeDash=[6, 4]),
+    ]
+    caption = "Recall is the share of a class that is found. Dashed lines are forecast."
+    x = draw.size_axis("examples", min(row["n"] for row in measured), ahead[-1]["n"])
+    colours = draw.series(
+        {each.name: colour for each, colour in zip(lagging, draw.PALETTE, strict=False)}
+    )
+    return Chart(
+        title="Which classes lag?",
+        caption=caption,
+        spec=draw.chart(caption, layers, x=x, color=colours),
+    )
+
+
+def progress_chart(curves: Sequence[CurvePoints], metric: Metric) -> Chart:
+    """Its dataset `points` has rows of `learner`, `n` and `value`, which a viewer may replace."""
+    points = [{"learner": c.learner, "n": p.n, "value": p.value} for c in curves for p in c.points]
+    caption = f"Each dot is the {metric.title} of models trained on that many examples."
     spec = draw.chart(
         caption,
         [{"mark": {"type": "line", "point": {"size": 45}, "strokeWidth": 1.5}}],
         x=quantity(
             "n",
-            title=f"{draw.SIZES} (log scale)",
+            title="Labelled examples (log scale)",
             scale={"type": "log", "nice": False, "padding": 12},
             axis={"values": draw.round_numbers(1, 1e8, (1, 2, 5)), "labelExpr": draw.SHORT_NUMBER},
         ),
-        y=quantity("err", title="Error rate", axis={"format": ".3~p", "tickCount": 6}),
+        y=quantity(
+            "value",
+            title=capital(metric.title),
+            scale={"zero": not metric.higher_is_better},
+            axis={"format": draw.value_format(metric), "tickCount": 6},
+        ),
         color={"field": "learner", "type": "nominal", "title": None, "sort": None},
     )
     spec |= {"data": {"name": "points"}, "datasets": {"points": points}}
@@ -192,7 +234,19 @@ def progress_chart(curves: Sequence[CurvePoints]) -> Chart:
 
 
 def formula(curve: Curve) -> str:
-    return f"{curve.a:.3g}·n^{-curve.b + 0.0:.3g}".replace("^-", "^−")
+    """The power law, for the metric's value."""
+    metric, (a, b) = curve.link.metric, curve.power.params(abs(curve.link.span)).values()
+    law = f"{a:.3g}·n^{-b + 0.0:.3g}".replace("^-", "^−")
+    best = f"{metric.best:.3g}".replace("-", "−")
+    return (
+        f"{best} − {law}" if metric.higher_is_better else f"{best} + {law}" if metric.best else law
+    )
+
+
+def _value_tip(curve: Curve) -> list[Spec]:
+    words = curve.words
+    value = capital(words.metric.title), draw.value_format(words.metric)
+    return draw.tooltip(n=(capital(words.units), ",.0f"), value=value)
 
 
 def spread(count: int, most: int) -> Ints:
@@ -200,11 +254,11 @@ def spread(count: int, most: int) -> Ints:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int32)
 
 
-def _sizes(curve: Curve, case: Case, marked: list[int | None]) -> Floats:
+def _sizes(curve: Curve, contents: Contents, marked: list[int | None]) -> Floats:
     """From the first measurement to past everything that the chart marks."""
-    smallest, largest = curve.measured or (max(case.present / 10, 1), 1)
+    smallest, largest = curve.measured or (max(contents.present / 10, 1), 1)
     marks = [n for n in marked if n]
-    last = max(OUTLOOK * max(case.present, largest), 1.6 * max(marks, default=1))
+    last = max(LOOK_AHEAD * max(contents.present, largest), 1.6 * max(marks, default=1))
     return np.geomspace(min([smallest, *marks]), min(last, 2 * MAX_SIZE), LINE_ROWS)
 
 
@@ -213,7 +267,7 @@ def _dots(curve: Curve, name: str) -> list[Row]:
         return []
     seen = curve.fits.observations
     return [
-        {"n": seen.n.item(i), "err": seen.err.item(i), "series": name}
+        {"n": seen.n.item(i), "value": curve.link.value(seen.err.item(i)), "series": name}
         for i in spread(len(seen.n), MOST_DOTS)
     ]
 

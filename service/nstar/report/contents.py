@@ -1,114 +1,125 @@
 """Asks every question that a report answers."""
 
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from pydantic import BaseModel
-
-from nstar.answers.compare import compare
-from nstar.answers.curve import Curve, curve_from, read_curve, read_points
+from nstar.answers.compare import compare_curves, read_curves
+from nstar.answers.curve import Curve, read_curve
 from nstar.answers.optimize import advise
-from nstar.answers.problem import size_limits
-from nstar.answers.target import target
+from nstar.answers.outlook import look_ahead
+from nstar.answers.purchase import purchase_of, size_limits
+from nstar.answers.results import job_options
+from nstar.answers.target import reach_target
 from nstar.errors import InputError
+from nstar.metrics.link import POINT
+from nstar.planning.optimum import Purchase
 from nstar.schemas.base import Notice
-from nstar.schemas.problems import validated
+from nstar.schemas.costs import Costs
 from nstar.schemas.questions import (
     CompareReply,
-    CompareRequest,
+    NamedCurve,
     OptimizeReply,
+    OutlookReply,
+    PurchaseTerms,
     TargetReply,
-    TargetRequest,
 )
 from nstar.schemas.reports import ReportRequest
-from nstar.schemas.results import Result
+from nstar.schemas.results import ClassOutlook, Result
 
-OUTLOOK = 4  # times the present size: how far to look ahead when nothing is to be bought
-
-Question = TypeVar("Question", bound=BaseModel)
+LOOK_AHEAD = 4  # times the present size: how far a chart reaches when nothing is to be bought
 
 
 @dataclass
-class Case:
+class Contents:
     request: ReportRequest  # holds points or a power law
     curve: Curve
     owned: int
+    outlook: OutlookReply
     advice: OptimizeReply | None
     target: TargetReply | None
-    result: Result | None = None
-    comparison: CompareReply | None = None
-    learners: dict[str, Curve] = field(default_factory=dict)  # a job's, if it has several
+    result: Result | None
+    comparison: CompareReply | None
+    learners: dict[str, Curve]  # a job's or a sheet's, if it has several
 
     @property
     def present(self) -> int:
         """The size to look ahead from."""
-        return self.owned or (self.curve.measured or (1, 1000))[1]
+        return self.outlook.owned
+
+    @property
+    def classes(self) -> list[ClassOutlook]:
+        curves = self.result.curves if self.result else []
+        return next((c.classes for c in curves if c.learner == self.request.learner), [])
+
+    def purchase(self, costs: Costs, advice: OptimizeReply) -> Purchase:
+        """At the worth that the advice assumes."""
+        purchase = purchase_of(self.curve, costs, self.request)
+        if advice.cost_range:
+            purchase.weight = advice.cost_range.per_point / POINT * abs(self.curve.link.span)
+        return purchase
 
     def warnings(self) -> list[Notice]:
         sources = (self.result, self.curve, self.advice, self.target)
         return list({n.message: n for s in sources if s for n in s.warnings}.values())
 
 
-def make_case(request: ReportRequest, result: Result | None = None) -> Case:
-    """With a result, the curve is that of `request.learner`, or else of the best learner."""
-    comparison, learners = None, {}
+def gather(
+    request: ReportRequest, result: Result | None = None, named: Sequence[NamedCurve] = ()
+) -> Contents:
+    """Of a result's or a sheet's curves, advises on `request.learner`'s, or else on the best."""
     if result is not None:
-        request = _with_job_terms(request, result)
-        if len(result.curves) > 1:
-            learners = {
-                curve.learner: curve_from(read_points(curve.points, False), request)
-                for curve in result.curves
-            }
-            comparison = _compare(request, result)
-        request = _with_job_curve(request, result, comparison)
-    if request.budget is not None and request.costs is None and request.per_example is None:
-        raise InputError("A `budget` needs a price: give `costs` or `per_example`.", "budget")
-    if request.target_err is None and request.confidence is not None:
-        raise InputError("`confidence` describes a target: give `target_err`.", "confidence")
-    curve = read_curve(request)
-    return Case(
-        request,
-        curve,
-        size_limits(request, request.pilot)[0],
-        advise(curve, request) if request.costs else None,
-        None if request.target_err is None else target(_ask(TargetRequest, request)),
-        result,
-        comparison,
-        learners,
+        request = job_options(_with_job_terms(request, result), result)
+        named = result.named_curves(request.metric)
+    comparison, learners = None, {}
+    if named:
+        curves = read_curves(named, request)
+        if len(curves) > 1:
+            learners = curves
+            if request.costs and request.costs.has_worth:
+                comparison = compare_curves(curves, request.costs, request)
+        learner = request.learner or (comparison.best if comparison else _most_accurate(curves))
+        if learner not in curves:
+            raise InputError(
+                f"There is no curve {learner!r}. Choose one of {', '.join(curves)}.", "learner"
+            )
+        points = next(each.points for each in named if each.learner == learner)
+        request = request.model_copy(
+            update={"learner": learner, "points": points, "power_law": None}
+        )
+        curve = curves[learner]
+    elif request.points is None and request.power_law is None:
+        raise InputError("Give exactly one of `points`, `power_law` and `job_id`.", "points")
+    else:
+        curve = read_curve(request)
+
+    owned, advice = size_limits(request, request.pilot)[0], None
+    if request.costs and request.costs.has_worth:
+        terms = {name: getattr(request, name) for name in PurchaseTerms.model_fields}
+        advice = advise(curve, PurchaseTerms(**terms))
+    present = owned or (curve.measured or (1, 1000))[1]
+    ahead = request.model_copy(
+        update={"owned": present, "max_n": request.max_n and max(request.max_n, present)}
     )
+    outlook = look_ahead(curve, ahead, request.level)
+    target = reach_target(curve, request, request) if request.has_target else None
+    return Contents(request, curve, owned, outlook, advice, target, result, comparison, learners)
 
 
 def _with_job_terms(request: ReportRequest, result: Result) -> ReportRequest:
-    terms: dict[str, Any] = {"pilot": request.pilot or result.pilot}
-    if request.costs is None:
-        job = result.provenance.specification
-        for name in ("costs", "max_n", "budget"):
-            terms[name] = job.get(name) if (given := getattr(request, name)) is None else given
-    return _ask(ReportRequest, request, **terms)
+    """The job's costs price its own metric, and no other."""
+    if (
+        request.costs
+        or request.per_example is not None
+        or request.metric not in (None, result.metric)
+    ):
+        return request
+    unstated = {name: value for name, value in result.terms if getattr(request, name) is None}
+    return request.model_copy(update=unstated)
 
 
-def _compare(request: ReportRequest, result: Result) -> CompareReply | None:
-    if request.costs is None:
-        return None
-    curves = result.named_curves()
-    return compare(_ask(CompareRequest, request, curves=curves, job_id=None, percent=False))
+def _most_accurate(curves: dict[str, Curve]) -> str:
+    def last_distance(learner: str) -> float:
+        curve = curves[learner]
+        return curve.fits.observations.err.item(-1) * abs(curve.link.span) if curve.fits else 0
 
-
-def _with_job_curve(
-    request: ReportRequest, result: Result, comparison: CompareReply | None
-) -> ReportRequest:
-    most_accurate = min(result.curves, key=lambda curve: curve.points[-1].err or 0)
-    learner = request.learner or (comparison.best if comparison else most_accurate.learner)
-    source = {
-        "points": result.points_of(learner),
-        "job_id": None,
-        "power_law": None,
-        "percent": False,
-    }
-    return request.model_copy(update=source | {"learner": learner})
-
-
-def _ask(question: type[Question], request: ReportRequest, **changes: Any) -> Question:
-    """Another question, from the fields that it shares with the request."""
-    shared = {name: value for name, value in request if name in question.model_fields}
-    return validated(question, shared | changes)
+    return min(curves, key=last_distance)

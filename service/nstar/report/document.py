@@ -11,7 +11,7 @@ from nstar.answers.wording import share
 from nstar.curves.formulas import FORMULAS
 from nstar.report import assumptions
 from nstar.report.charts import formula
-from nstar.report.contents import Case, make_case
+from nstar.report.contents import Contents, gather
 from nstar.report.layout import brief
 from nstar.schemas.reports import ReportRequest
 from nstar.schemas.results import Result
@@ -27,11 +27,11 @@ _TEMPLATES = Environment(
 
 def render_report(request: ReportRequest, result: Result | None = None) -> str:
     """With a job's result, the curve is that of `request.learner`, or else of the best learner."""
-    return render_case(make_case(request, result))
+    return render_contents(gather(request, result))
 
 
-def render_case(case: Case) -> str:
-    request, result, briefing = case.request, case.result, brief(case)
+def render_contents(contents: Contents) -> str:
+    request, result, briefing = contents.request, contents.result, brief(contents)
     return _TEMPLATES.get_template("report.html").render(
         title=request.title,
         briefing=briefing,
@@ -41,11 +41,11 @@ def render_case(case: Case) -> str:
             )
             for chart in briefing.charts
         },
-        assumptions=assumptions.assumptions(case),
-        measurements=assumptions.measurements(case),
+        assumptions=assumptions.assumptions(contents),
+        measurements=assumptions.measurements(contents),
         provenance=result and assumptions.provenance(result),
-        curve=case.curve,
-        power_law=formula(case.curve),
+        curve=contents.curve,
+        power_law=formula(contents.curve),
         formulas=FORMULAS,
         level=share(request.level),
         style=files("nstar").joinpath("web/answer.css").read_text(encoding="utf-8"),

@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from nstar.answers.wording import capital
+from nstar.metrics.metric import Metric
+
 Spec = dict[str, Any]
 Row = dict[str, Any]
 
@@ -11,7 +14,6 @@ INK, MUTED, RULE = "#16212e", "#566373", "#e4e8ee"
 BLUE, PALE_BLUE, ORANGE, GREEN, PALE_GREEN = "#1f5fbf", "#c6d9f4", "#c4620a", "#127a56", "#cdebdd"
 # Okabe and Ito's colours, which readers with colour blindness tell apart, then darker ones.
 PALETTE = [BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#7b4ab5", "#8c6d31"]
-SIZES = "Labelled examples"
 SHORT_NUMBER = (
     "datum.value < 1e6 ? format(datum.value, ',') : replace(format(datum.value, '~s'), 'G', 'B')"
 )
@@ -101,29 +103,38 @@ def upright(n: float, text: str, colour: str, align: str) -> list[Spec]:
     ]
 
 
-def size_axis(first: float, last: float) -> Spec:
+def size_axis(units: str, first: float, last: float) -> Spec:
     scale = {"type": "log", "domain": [first / 1.1, last * 1.1], "nice": False}
     axis = {"values": round_numbers(first / 1.1, last * 1.1), "labelExpr": SHORT_NUMBER}
-    return quantity("n", title=f"{SIZES} (log scale)", scale=scale, axis=axis)
+    return quantity("n", title=f"Labelled {units} (log scale)", scale=scale, axis=axis)
 
 
-def error_axis(central: Iterable[float], edges: Iterable[float] = ()) -> Spec:
-    """Logarithmic where the curve falls so far that its end would lie flat on a linear axis."""
-    errors = list(central)
-    least, most = min(errors), max(errors)
-    top = min(max([most, *edges]) * 1.15, 1) or 0.01
-    axis: Spec = {"format": ".3~p"}
-    if least < 1e-6 or most < 6 * least:
+def value_format(metric: Metric) -> str:
+    return ".3~p" if metric.in_percent else ",.4~r"
+
+
+def value_axis(metric: Metric, central: Iterable[float], edges: Sequence[float] = ()) -> Spec:
+    """A loss's is logarithmic where it falls so far that its end would lie flat on a linear one."""
+    values, title = list(central), capital(metric.title)
+    least, most = min(values), max(values)
+    lowest, highest = min([least, *edges]), max([most, *edges])
+    axis: Spec = {"format": value_format(metric), "tickCount": 6}
+    if metric.higher_is_better or least < 0:
+        margin = (highest - lowest) / 12 or 0.01
+        ends = [max(lowest - margin, metric.low), min(highest + margin, metric.high)]
         return {
-            "title": "Error rate",
-            "scale": {"domain": [0, top], "clamp": True},
-            "axis": axis | {"tickCount": 6},
+            "title": title,
+            "scale": {"domain": ends, "nice": False, "clamp": True},
+            "axis": axis,
         }
-    bottom = max(min([least, *edges]), least / 3) / 1.15
+    top = min(min(highest, 4 * most or highest) * 1.15, metric.high) or 0.01
+    if least <= 1e-6 * most or most < 6 * least:
+        return {"title": title, "scale": {"domain": [0, top], "clamp": True}, "axis": axis}
+    bottom = max(lowest, least / 3) / 1.15
     return {
-        "title": "Error rate (log scale)",
+        "title": f"{title} (log scale)",
         "scale": {"type": "log", "domain": [bottom, top], "nice": False, "clamp": True},
-        "axis": axis | {"values": round_numbers(bottom, top)},
+        "axis": {"format": axis["format"], "values": round_numbers(bottom, top)},
     }
 
 

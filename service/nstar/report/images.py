@@ -3,18 +3,22 @@
 import vl_convert
 
 from nstar.errors import InputError
-from nstar.report.contents import make_case
+from nstar.report.contents import gather
 from nstar.report.layout import brief
 from nstar.schemas.reports import ChartName, ImageFormat, ReportRequest
 from nstar.schemas.results import Result
 
-_NEEDS = {"cost": "`costs`", "learners": "the `job_id` of a job with several learners"}
+_NEEDS = {
+    "classes": "the `job_id` of a job that predicts classes",
+    "cost": "`costs`",
+    "learners": "the `job_id` of a job with several learners",
+}
 
 
 def chart_image(
     request: ReportRequest, result: Result | None, name: ChartName, form: ImageFormat
 ) -> bytes:
-    charts = {chart.name: chart for chart in brief(make_case(request, result)).charts}
+    charts = {chart.name: chart for chart in brief(gather(request, result)).charts}
     if name not in charts:
         raise InputError(f"The {name} chart needs {_NEEDS[name]}.", "name")
     spec = charts[name].spec | {"title": charts[name].title, "height": 400, "padding": 16}

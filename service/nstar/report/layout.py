@@ -1,74 +1,79 @@
-"""Lays a case out for a reader. The advice itself is worded in `answers.advice`."""
+"""Lays the answers out for a reader. The advice itself is worded in `answers.summaries`."""
 
-import numpy as np
-
-from nstar.answers.curve import Curve
-from nstar.answers.problem import purchase_problem
-from nstar.answers.project import band
-from nstar.answers.wording import amount, chance, examples, rate, share
-from nstar.report.charts import cost_chart, learners_chart, learning_chart
-from nstar.report.contents import OUTLOOK, Case
+from nstar.answers.outlook import MULTIPLES
+from nstar.answers.project import projections
+from nstar.answers.wording import amount, capital, chance, share
+from nstar.report.charts import (
+    MOST_CLASSES,
+    classes_chart,
+    cost_chart,
+    learners_chart,
+    learning_chart,
+)
+from nstar.report.contents import LOOK_AHEAD, Contents
 from nstar.schemas.costs import Costs
 from nstar.schemas.questions import OptimizeReply
-from nstar.schemas.reports import Briefing, Chart, ChartName, Figure, Section, Table
+from nstar.schemas.reports import Briefing, Chart, ChartName, Figure, ReportTable, Section
+from nstar.schemas.results import ClassOutlook
 
 
-def brief(case: Case) -> Briefing:
-    advice, costs = case.advice, case.request.costs
-    on_target = case.target.summary if case.target else []
-    headline, *rest = advice.summary if advice else on_target or [_outlook(case)]
-    sections = [_section("learning", learning_chart(case), _forecasts(case))]
+def brief(contents: Contents) -> Briefing:
+    advice, costs = contents.advice, contents.request.costs
+    on_target = contents.target.summary if contents.target else []
+    headline, *rest = advice.summary if advice else on_target or contents.outlook.summary
+    sections = [_section("learning", learning_chart(contents), _forecasts(contents))]
     if advice and costs:
-        orders = _orders(case, costs, advice)
-        sections.append(_section("cost", cost_chart(case, costs, advice), orders))
-    if case.learners:
-        verdict = case.comparison.summary if case.comparison else []
-        sections.append(_section("learners", learners_chart(case), _ranking(case), verdict))
+        orders = _orders(contents, costs, advice)
+        sections.append(_section("cost", cost_chart(contents, costs, advice), orders))
+    if contents.learners:
+        verdict = contents.comparison.summary if contents.comparison else []
+        sections.append(_section("learners", learners_chart(contents), _ranking(contents), verdict))
+    if classes := contents.classes:
+        sections.append(_section("classes", classes_chart(contents), _classes(classes)))
     return Briefing(
         headline=headline,
         lead=rest[:2] + (on_target if advice else []),
-        figures=_figures(advice, case) if advice else [],
+        figures=_figures(advice, contents) if advice else [],
         details=rest[2:],
-        warnings=case.warnings(),
+        warnings=contents.warnings(),
         charts=sections,
-        learner=case.request.learner if case.result else None,
+        learner=contents.request.learner if contents.result else None,
+        outlook=contents.outlook,
         advice=advice,
-        target=case.target,
-        comparison=case.comparison,
+        target=contents.target,
+        comparison=contents.comparison,
     )
 
 
 def _section(
-    name: ChartName, chart: Chart, table: Table | None, sentences: list[str] | None = None
+    name: ChartName, chart: Chart, table: ReportTable | None, sentences: list[str] | None = None
 ) -> Section:
     return Section(name=name, table=table, sentences=sentences or [], **dict(chart))
 
 
-def _errors_ahead(curve: Curve, case: Case) -> list[float]:
-    return list(curve.forecast.expected(np.array([1.0, OUTLOOK]) * case.present).tolist())
-
-
-def _outlook(case: Case) -> str:
-    now, later = map(rate, _errors_ahead(case.curve, case))
-    start = f"The error is about {now} with {examples(case.present)}"
-    if not case.curve.falls:
-        return f"{start}, and nothing shows that more would lower it."
-    return f"{start}, and should be {later} with {OUTLOOK * case.present:,}."
-
-
-def _figures(advice: OptimizeReply, case: Case) -> list[Figure]:
+def _figures(advice: OptimizeReply, contents: Contents) -> list[Figure]:
+    words = contents.curve.words
+    to_buy = f"{capital(words.units)} to buy"
     if not advice.additional:
         price = advice.break_even_price
         shown = [
-            ("Examples to buy", "0", f"keep the {advice.owned:,} you have"),
-            ("Error rate", rate(advice.err), _between(*map(rate, dict(advice.err_range).values()))),
-            ("Cost of errors", amount(advice.error_cost), "over the model's life"),
-            ("Break-even price", amount(price) if price else "none", "for one example"),
+            (to_buy, "0", f"keep the {advice.owned:,} you have"),
+            (
+                capital(words.metric.title),
+                words.value(advice.value),
+                _between(*map(words.value, dict(advice.value_range).values())),
+            ),
+            (
+                "Cost of errors" if words.metric.is_mean else "Worth of a perfect model",
+                amount(advice.error_cost),
+                "over the model's life",
+            ),
+            ("Break-even price", amount(price) if price else "none", f"for one {words.unit}"),
         ]
     else:
         saving = advice.saving_range
         shown = [
-            ("Examples to buy", f"{advice.additional:,}", f"{advice.n_star:,} in all"),
+            (to_buy, f"{advice.additional:,}", f"{advice.n_star:,} in all"),
             (
                 "Cost of the data",
                 amount(advice.data_cost),
@@ -80,7 +85,7 @@ def _figures(advice: OptimizeReply, case: Case) -> list[Figure]:
                 _between(amount(saving.low), amount(saving.high)),
             ),
         ]
-        if case.curve.measured:
+        if contents.curve.measured:
             odds = chance(advice.chance_of_loss).removeprefix("about ")
             shown.append(("Chance of a loss", odds, "on this purchase"))
     return [Figure(label=label, value=value, note=note) for label, value, note in shown]
@@ -90,56 +95,91 @@ def _between(low: str, high: str) -> str:
     return "" if low == high else f"likely {low} to {high}".replace("-", "−")
 
 
-def _forecasts(case: Case) -> Table:
-    sizes = [case.present * times for times in (1, 2, 4, 8, 16)]
-    level = case.request.level
-    errors = band(case.curve.forecast, np.array(sizes, np.float64), level)
-    shown = 3 if case.curve.measured else 2  # a power law that was given has no band
-    return Table(
-        title="The error at larger sizes",
-        columns=["Examples", "Expected error", f"{share(level)} band"][:shown],
+def _forecasts(contents: Contents) -> ReportTable:
+    curve, words, level = contents.curve, contents.curve.words, contents.request.level
+    rows = projections(curve, [contents.present * times for times in (1, 2, 4, 8, 16)], level)
+    shown = 3 if curve.measured else 2  # a power law that was given has no band
+    return ReportTable(
+        title=f"{words.The} at larger sizes",
+        columns=[capital(words.units), f"Expected {words.metric.title}", f"{share(level)} band"][
+            :shown
+        ],
         rows=[
-            [f"{n:,}", rate(err), f"{rate(low)} to {rate(high)}"][:shown]
-            for n, (err, low, high) in zip(sizes, errors, strict=True)
+            [
+                f"{row['n']:,}",
+                words.value(row["value"]),
+                f"{words.value(row['low'])} to {words.value(row['high'])}",
+            ][:shown]
+            for row in rows
         ],
     )
 
 
-def _orders(case: Case, costs: Costs, advice: OptimizeReply) -> Table:
+def _classes(classes: list[ClassOutlook]) -> ReportTable:
+    part = "" if len(classes) <= MOST_CLASSES else f": the {MOST_CLASSES} that lag most"
+    return ReportTable(
+        title=f"Each class's recall{part}",
+        columns=["Class", "Rows", "Today", *(f"{times} times the data" for times in MULTIPLES)],
+        rows=[
+            [
+                each.name,
+                f"{each.rows:,}",
+                f"{each.value_now:.0%}",
+                *(f"{s.value:.0%}" for s in each.steps),
+            ]
+            for each in classes[:MOST_CLASSES]
+        ],
+    )
+
+
+def _orders(contents: Contents, costs: Costs, advice: OptimizeReply) -> ReportTable:
     """The advised order beside smaller and larger ones, as far as the limits allow."""
-    problem = purchase_problem(case.curve, costs, case.request, case.request.pilot)
-    others = [round((advice.additional or case.present) * times) for times in (0.25, 0.5, 2)]
-    rounded = {problem.prices.round_up(order) for order in others}
-    allowed = {q for q in rounded if any(b.first <= q <= b.last for b in problem.bands)}
+    purchase = contents.purchase(costs, advice)
+    words = contents.curve.words
+    others = [round((advice.additional or contents.present) * times) for times in (0.25, 0.5, 2)]
+    rounded = {purchase.prices.round_up(order) for order in others}
+    allowed = {q for q in rounded if any(b.first <= q <= b.last for b in purchase.bands)}
     orders = sorted(allowed | {0, advice.additional})
-    return Table(
+    return ReportTable(
         title="Orders compared",
-        columns=["Buy", "Error rate", "Data cost", "Error cost", "Total", "Saving"],
+        columns=["Buy", capital(words.metric.title), "Data cost", "Error cost", "Total", "Saving"],
         rows=[
             [
                 f"{row.additional:,}" if row.additional else "Nothing",
-                rate(row.err),
+                words.err(row.err),
                 *map(amount, (row.data_cost, row.error_cost, row.total_cost)),
                 amount(advice.total_cost_now - row.total_cost).replace("-", "−")
                 if row.additional
                 else "",
             ]
-            for row in problem.outcomes([advice.owned + order for order in orders])
+            for row in purchase.outcomes([advice.owned + order for order in orders])
         ],
         chosen=orders.index(advice.additional),
     )
 
 
-def _ranking(case: Case) -> Table:
-    if case.comparison is None:
-        errors = {name: _errors_ahead(curve, case) for name, curve in case.learners.items()}
-        columns = ["Learner", "Error today", f"With {OUTLOOK * case.present:,}"]
-        rows = [[name, *map(rate, errors[name])] for name in sorted(errors, key=errors.__getitem__)]
+def _ranking(contents: Contents) -> ReportTable:
+    words, title = contents.curve.words, capital(contents.curve.words.metric.title)
+    if contents.comparison is None:
+        sizes = [contents.present, LOOK_AHEAD * contents.present]
+        values = {
+            name: [row["value"] for row in projections(curve, sizes, contents.request.level)]
+            for name, curve in contents.learners.items()
+        }
+        ranked = sorted(values, key=values.__getitem__, reverse=words.metric.higher_is_better)
+        columns = ["Learner", f"{title} today", f"With {sizes[1]:,}"]
+        rows = [[name, *map(words.value, values[name])] for name in ranked]
     else:
-        columns = ["Learner", "Error today", "Buy", "Error then", "Total cost"]
+        columns = ["Learner", f"{title} today", "Buy", f"{title} then", "Total cost"]
         rows = [
-            [r.learner, rate(r.err_now), f"{r.additional:,}", rate(r.err), amount(r.total_cost)]
-            for r in case.comparison.ranking
+            [
+                r.learner,
+                words.value(r.value_now),
+                f"{r.additional:,}",
+                words.value(r.value),
+                amount(r.total_cost),
+            ]
+            for r in contents.comparison.ranking
         ]
-    chosen = 0 if case.comparison else None
-    return Table(title="Learners compared", columns=columns, rows=rows, chosen=chosen)
+    chosen = 0 if contents.comparison else None
+    return ReportTable(title="Learners compared", columns=columns, rows=rows, chosen=chosen)

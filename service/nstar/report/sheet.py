@@ -2,23 +2,26 @@
 
 import math
 
-from nstar.answers.curve import read_points
-from nstar.curves.merging import COLUMNS
+from nstar.answers.points import metric_asked, read_columns
 from nstar.errors import InputError
-from nstar.report.contents import make_case
+from nstar.metrics.catalogue import METRICS
+from nstar.report.contents import gather
 from nstar.schemas.reports import ReportRequest
 from nstar.schemas.results import Result
 
 
 def points_csv(request: ReportRequest, result: Result | None = None) -> str:
-    """A row for each size. Every cell is empty or a number with no sign, so none is a formula."""
-    request = request if result is None else make_case(request, result).request
+    """A row for each size. Cells are numbers and headings are nstar's own, so none is a formula."""
+    request = request if result is None else gather(request, result).request
     if request.points is None:
-        raise InputError("A power law has no points: give `points` or `job_id`.", "power_law")
-    table = read_points(request.points, request.percent)
+        raise InputError("Only measured curves have points: give `points` or `job_id`.", "points")
+    name = metric_asked(request).name.partition(":")[0]
+    headings = {"value": "err" if name == "error" else name if name in METRICS else "value"}
     known = {
-        name: ["" if math.isnan(value) else f"{abs(value):.15g}" for value in column]
-        for name, column in zip(COLUMNS, table.tolist(), strict=True)
+        headings.get(field, field): [
+            "" if math.isnan(x) else f"{x + 0:.15g}" for x in column.tolist()
+        ]
+        for field, column in read_columns(request.points, request).items()
         if not all(map(math.isnan, column))
     }
     rows = [list(known), *zip(*known.values(), strict=True)]

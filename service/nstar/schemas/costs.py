@@ -1,9 +1,9 @@
 """What examples and errors cost, all in one currency."""
 
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, field_validator, model_validator
 
 from nstar.schemas.base import Request
 from nstar.schemas.points import MAX_SIZE, Count
@@ -20,13 +20,55 @@ class Tier(Request):
     per_example: Money = Field(description="The price of one example in this tier.")
 
 
+class Uncertain(Request):
+    """A cost that is known only to lie in a range."""
+
+    low: float = Field(gt=0, le=MAX_MONEY)
+    high: float = Field(gt=0, le=MAX_MONEY)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.low > self.high:
+            raise ValueError("`low` must be at most `high`")
+        return self
+
+
+def _number_or_range(number: Any) -> WrapValidator:
+    """Unlike a plain union, it reports only the fault of the form that was meant."""
+    adapter = TypeAdapter(number, config=Request.model_config)
+    return WrapValidator(
+        lambda given, _: (
+            Uncertain.model_validate(given)
+            if isinstance(given, dict | Uncertain)
+            else adapter.validate_python(given)
+        )
+    )
+
+
+Predictions = Annotated[float, Field(gt=0, le=1e15)]
+Worth = Annotated[Money | Uncertain, _number_or_range(Money)]
+
+
 class Costs(Request):
-    """Total cost = the order's price + err · score_set_size · per_error + nodes · per_node."""
+    """The price list, and the metric's worth: `per_error` with `score_set_size`, or `per_point`."""
 
     per_example: Money = Field(description="C_tr: the price of one more labelled example.")
-    per_error: Money = Field(description="C_err: the cost of one wrong prediction.")
-    score_set_size: float = Field(
-        gt=0, le=1e15, description="|S|: how many predictions the model will make in its life."
+    per_error: Worth | None = Field(
+        None,
+        description="C_err: the cost of one wrong prediction or, for a loss such as `mae`, of one "
+        "unit of it in one prediction. A number, or a range.",
+    )
+    score_set_size: Annotated[Predictions | Uncertain, _number_or_range(Predictions)] | None = (
+        Field(
+            None,
+            description="|S|: how many predictions the model will make in its life. "
+            "A number, or a range.",
+        )
+    )
+    per_point: Worth | None = Field(
+        None,
+        description="What improving the metric by 0.01 is worth over the model's life. "
+        "A number, or a range.",
     )
     setup: Money = Field(0, description="A fixed cost for each order, whatever its size.")
     min_order: Count = Field(1, description="The fewest examples that can be ordered.")
@@ -52,3 +94,27 @@ class Costs(Request):
         if any(one.from_quantity == other.from_quantity for one, other in pairwise(tiers)):
             raise ValueError("Two tiers start at the same quantity: give each its own")
         return tiers
+
+    @model_validator(mode="after")
+    def _has_one_worth(self) -> Self:
+        if self.per_point is not None and (self.per_error, self.score_set_size) != (None, None):
+            raise ValueError("Give `per_point`, or `per_error` with `score_set_size`, not both")
+        if (self.per_error is None) != (self.score_set_size is None):
+            raise ValueError("`per_error` and `score_set_size` go together: give both")
+        return self
+
+    @property
+    def has_worth(self) -> bool:
+        """False for a price list alone, which gives an outlook but no best size."""
+        return self.per_point is not None or self.per_error is not None
+
+    @property
+    def is_uncertain(self) -> bool:
+        worths = self.per_point, self.per_error, self.score_set_size
+        return any(isinstance(worth, Uncertain) for worth in worths)
+
+
+class StatedCosts(Costs):
+    """Costs in a reply."""
+
+    model_config = ConfigDict(extra="ignore")

@@ -4,8 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from nstar.errors import InputError
 from nstar.schemas.base import Notice, Reply
 from nstar.schemas.points import MeasuredPilot, MeasuredPoint
+
+_OF_THE_JOBS_METRIC: dict[str, float | None] = {"err": None, "train_err": None}
 
 
 class Series(Reply):
@@ -24,6 +27,22 @@ class CurvePoints(Reply):
         description="Every other metric that the same fits gave. `recall:NAME` is one class's.",
     )
 
+    def points_of(self, metric: str) -> list[MeasuredPoint]:
+        """The curve in one of the other `metrics`."""
+        if metric not in self.metrics:
+            others = [name for name in self.metrics if not name.startswith("recall:")]
+            others += ["recall:CLASS"] * (len(others) < len(self.metrics))
+            known = f"Beside its own it has {', '.join(others)}." if others else "Submit a new job."
+            raise InputError(f"The job did not measure {metric!r:.80}. {known}", "metric")
+        series = self.metrics[metric]
+        return [
+            point.model_copy(update={"value": value, "sd": sd, "se": se} | _OF_THE_JOBS_METRIC)
+            for point, value, sd, se in zip(
+                self.points, series.value, series.sd, series.se, strict=True
+            )
+            if value is not None
+        ]
+
 
 class Measured(Reply):
     curves: list[CurvePoints]
@@ -33,4 +52,14 @@ class Measured(Reply):
         default={}, description="Each metric with no model: that of the best constant guess."
     )
     class_rows: dict[str, int] = Field(default={}, description="Labelled rows in each class.")
+    chose_learners: bool = Field(
+        default=False,
+        description="If the job picked them, it advises on the first curve.",
+    )
+    models: dict[str, str] = Field(default={}, description="The pre-trained models that it used.")
     warnings: list[Notice]
+
+    def pilot_of(self, metric: str) -> MeasuredPilot:
+        """The pilot that goes with a curve in another metric."""
+        other = {"metric": metric, "baseline": self.baselines.get(metric)}
+        return self.pilot.model_copy(update=other | {"majority_share": None, "error_scale": 1})

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from nstar.schemas.base import Reply
-from nstar.schemas.points import MAX_POINTS, CurveReply, CurveRequest, Method, Size
+from nstar.schemas.points import MAX_POINTS, CurveReply, CurveRequest, Method, Size, Valued
 
 Level = Annotated[float, Field(ge=0.01, le=0.999)]
 CostRatio = Annotated[float, Field(ge=1e-15, le=1e15)]
@@ -51,7 +51,8 @@ class StabilityStep(Reply):
     n: int = Field(description="The largest of them.")
     a: float
     b: float
-    projected_err: float = Field(description="That fit's error at `projected_at`.")
+    projected_value: float = Field(description="That fit's value at `projected_at`.")
+    projected_err: float | None = Field(description="The same as an error rate, if it is one.")
 
 
 class Stability(Reply):
@@ -91,18 +92,17 @@ class FitReply(CurveReply):
 
 
 class ProjectRequest(CurveRequest):
-    """What will the error be at these sizes?"""
+    """What will the metric be at these sizes?"""
 
     model_config = example(points=EXAMPLE_POINTS, sizes=[3200, 6400, 12800])
 
     sizes: list[Size] = Field(min_length=1, max_length=10_000, description="Training set sizes.")
-    level: Level = Field(0.9, description="The chance that the band holds the error.")
+    level: Level = Field(0.9, description="The chance that the band holds the truth.")
 
 
-class Projection(Reply):
+class Projection(Valued):
     n: int
-    err: float = Field(description="The expected error.")
-    low: float = Field(description="The lower edge of the band.")
+    low: float = Field(description="The lower edge of the band of `value`.")
     high: float = Field(description="The upper edge of the band.")
     model_size: float | None = Field(None, description="Nodes, if the points have `model_size`.")
 
@@ -156,7 +156,7 @@ class MethodBacktest(Reply):
     r2: float | None = Field(description="On the start; null for `auto`.")
     mean_abs_diff: float = Field(
         description="Mean of |observed − projected|. As in the papers, a formula's projections "
-        "are not clipped to [0, 1]."
+        "are not clipped to the metric's range."
     )
     sd_abs_diff: float | None = Field(description="Their standard deviation; null for one size.")
     chi_square: ChiSquare | None = Field(description="Needs `sd` or `n_test` on the points.")

@@ -2,11 +2,21 @@
 
 import math
 import statistics
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, GetPydanticSchema, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+    model_validator,
+)
 from pydantic_core import core_schema
 
+from nstar.errors import InputError
+from nstar.metrics.metric import Metric
 from nstar.schemas.base import Notice, Reply, Request
 from nstar.schemas.metrics import LARGEST_VALUE, MetricChoice, NamedMetric, Value
 
@@ -80,48 +90,65 @@ class MeasuredPoint(Point):
     model_config = ConfigDict(extra="ignore")
 
 
-Scores = list[list[float | None]]
+Scores = list[list[Value | None]]
 
 
 class ScoreArrays(Request):
-    """What scikit-learn's `learning_curve` returns. Scores are accuracies, a row for each size."""
+    """What scikit-learn's `learning_curve` returns: a row of scores for each size."""
 
-    train_sizes: list[Size] = Field(max_length=MAX_POINTS)
+    train_sizes: list[Size] = Field(min_length=1, max_length=MAX_POINTS)
     train_scores: Scores | None = None
     test_scores: Scores
-    fit_times: Scores | None = Field(None, description="Ignored.")
-    score_times: Scores | None = Field(None, description="Ignored.")
+    fit_times: list[list[float | None]] | None = Field(None, description="Ignored.")
+    score_times: list[list[float | None]] | None = Field(None, description="Ignored.")
 
-    def points(self) -> list[Point]:
-        """A point for each size with a score. A failed fit, null or NaN, is left out."""
-        train_scores = self.train_scores or [[] for _ in self.train_sizes]
-        if not len(self.train_sizes) == len(train_scores) == len(self.test_scores):
+    @model_validator(mode="after")
+    def _has_a_row_for_each_size(self) -> Self:
+        if {len(self.train_scores or self.test_scores), len(self.test_scores)} != {len(self)}:
             raise ValueError("The scores need one row for each of the train_sizes")
+        return self
+
+    def __len__(self) -> int:
+        return len(self.train_sizes)
+
+    def points(self, metric: Metric | None = None) -> list[MeasuredPoint]:
+        """A point for each size with a score. A failed fit, null or NaN, is left out.
+
+        With no metric the scores are accuracies. scikit-learn negates a loss, which is undone.
+        """
+        tests = [_known(row) for row in self.test_scores]
+        trains = [_known(row) for row in self.train_scores or [[] for _ in tests]]
+        if not (scores := [score for row in tests + trains for score in row]) or not any(tests):
+            raise InputError("Every test score is missing, so every fit failed.", "points")
+        are_accuracies = metric is None or metric.name == "accuracy"
+        if are_accuracies and not 0 <= min(scores) <= max(scores) <= 1:
+            raise InputError(
+                "These scores are not accuracies from 0 to 1. Say what they are with `metric`.",
+                "points",
+            )
+        sign = (
+            -1 if metric and not metric.higher_is_better and max(scores) <= 0 <= metric.low else 1
+        )
         points = []
-        for n, train_row, test_row in zip(
-            self.train_sizes, train_scores, self.test_scores, strict=True
-        ):
-            train, test = _accuracies(train_row), _accuracies(test_row)
+        for n, train, test in zip(self.train_sizes, trains, tests, strict=True):
             if test:
                 mean = statistics.fmean(test)
                 squares = sum((score - mean) ** 2 for score in test)
-                points.append(
-                    Point(
-                        n=n,
-                        accuracy=mean,
-                        sd=math.sqrt(squares / (len(test) - 1)) if len(test) > 1 else None,
-                        runs=len(test),
-                        train_err=1 - statistics.fmean(train) if train else None,
-                    )
-                )
+                point = {
+                    "n": n,
+                    "value" if metric else "accuracy": sign * mean + 0,
+                    "sd": min(math.sqrt(squares / (len(test) - 1)), LARGEST_VALUE)
+                    if test[1:]
+                    else None,
+                    "runs": len(test),
+                    "train_err": 1 - statistics.fmean(train) if train and are_accuracies else None,
+                }
+                points.append(MeasuredPoint.model_validate(point))
         return points
 
 
-def _accuracies(row: list[float | None]) -> list[float]:
-    scores = [score for score in row if score is not None]
-    if any(not 0 <= score <= 1 for score in scores):
-        raise ValueError('Scores must be accuracies from 0 to 1: use scoring="accuracy"')
-    return scores
+def _known(row: list[float | None]) -> list[float]:
+    return [score for score in row if score is not None]
 
 
 def _plain(array: Any) -> Any:
@@ -139,9 +166,13 @@ def _is_table(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(row, list) for row in value)
 
 
-def _from_arrays(value: Any) -> Any:
+_PointList = Annotated[list[Point], Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)]
+_POINT_LIST = TypeAdapter(_PointList)
+
+
+def _points_or_arrays(value: Any) -> list[Point] | ScoreArrays:
     if isinstance(value, list | tuple) and value and not isinstance(value[0], dict | Point):
-        value = [_plain(array) for array in value]
+        value = [_plain(array) for array in value[:6]]
         if len(value) not in (3, 5) or not _is_table(value[2]):
             raise ValueError(
                 'Give points as [{"n": 100, "err": 0.2}, ...], or as the arrays '
@@ -149,22 +180,22 @@ def _from_arrays(value: Any) -> Any:
             )
         value = dict(zip(ScoreArrays.model_fields, value, strict=False))
     if isinstance(value, dict):
-        value = ScoreArrays.model_validate({name: _plain(array) for name, array in value.items()})
-    return value.points() if isinstance(value, ScoreArrays) else value
+        return ScoreArrays.model_validate({name: _plain(array) for name, array in value.items()})
+    return value if isinstance(value, ScoreArrays) else _POINT_LIST.validate_python(value)
 
 
-_PointList = Annotated[list[Point], Field(min_length=1, max_length=MAX_POINTS)]
 Points = Annotated[
-    _PointList,
-    BeforeValidator(
-        _from_arrays,
+    list[Point] | ScoreArrays,
+    PlainValidator(
+        _points_or_arrays,
         json_schema_input_type=_PointList | ScoreArrays | tuple[list[Size], Scores, Scores],
     ),
+    PlainSerializer(lambda points: points),
 ]
 
 
 class PowerLaw(Request):
-    """err = a·n^-b, with err a fraction and n a count. It is taken as exact."""
+    """err = a·n^-b, taken as exact. For another metric, err is the distance from perfect."""
 
     a: float = Field(gt=0, le=1e100, description="The formula's value at n = 1.")
     b: float = Field(ge=-10, le=10, description="How fast the error falls.")
@@ -186,8 +217,11 @@ class Pilot(Request):
         1,
         gt=0,
         le=1e15,
-        description="Multiplies the cost of an error. Where errors have unequal costs, `err` is "
-        "the mean cost over the largest cost, and this is that largest cost.",
+        description="Where errors have unequal costs, the largest. The metric is then `cost`, "
+        "and `err` is the mean cost over this one.",
+    )
+    caveats: list[Notice] = Field(
+        default=[], max_length=10, description="What advice on this sample must say first."
     )
 
 
@@ -204,6 +238,16 @@ class CurveOptions(Request):
 
     job_id: str | None = Field(None, max_length=200, description="A job that measured the curve.")
     pilot: Pilot | None = Field(None, description="The sample behind the points. A job sets it.")
+    metric: MetricChoice | None = Field(
+        None,
+        description="What the points' `value` measures: a name such as `auc`, `mae` or `map`, or "
+        "a description. By default the pilot's or the job's, or else `error`.",
+    )
+    size_unit: str | None = Field(
+        None,
+        pattern=r"^[^\x00-\x1f]{1,40}$",
+        description="What n counts, in the plural, if not examples: `hours`, `tokens`.",
+    )
     method: Method = Field(
         "auto",
         description="`auto` is the most accurate forecast. `power` is the papers' least squares "
@@ -211,8 +255,8 @@ class CurveOptions(Request):
     )
     percent: bool = Field(
         False,
-        description="Declares that the points' `err`, `accuracy`, `sd` and `train_err` are in "
-        "percent. Every other rate, in the request and in the reply, stays a fraction.",
+        description="Declares that the points' values and their spreads are in percent. "
+        "Every other rate, in the request and in the reply, stays a fraction.",
     )
 
 
@@ -229,9 +273,12 @@ class CurveRequest(CurveOptions):
         None, max_length=200, description="Which of the job's learners, if it has several."
     )
 
+    _needs_a_source: ClassVar[bool] = True
+
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if (self.points is None) + (self.power_law is None) + (self.job_id is None) != 2:
+        sources = sum(source is not None for source in (self.points, self.power_law, self.job_id))
+        if not self._needs_a_source <= sources <= 1:
             raise ValueError("Give exactly one of `points`, `power_law` and `job_id`")
         if self.percent and self.points is None:
             raise ValueError("`percent` describes `points`: leave it out for any other source")
@@ -241,7 +288,18 @@ class CurveRequest(CurveOptions):
 class CurveReply(Reply):
     """What every answer says about its curve."""
 
-    a: float = Field(description="The papers' fit err = a·n^-b, whatever the method.")
-    b: float = Field(description="Its exponent. The curve falls where b > 0.")
+    metric: NamedMetric = Field(description="What every `value` in the reply measures.")
+    a: float = Field(
+        description="The papers' fit err = a·n^-b, whatever the method. For a metric that is no "
+        "error rate, err is its distance from a perfect value."
+    )
+    b: float = Field(description="Its exponent. The metric improves where b > 0.")
     method: Method = Field(description="The method used: `power` for a `power_law` source.")
     warnings: list[Notice] = Field(description="Reasons to doubt the answer.")
+
+
+class Valued(Reply):
+    """How well a model does, at some size."""
+
+    value: float = Field(description="The metric, in its own units and direction.")
+    err: float | None = Field(description="The same as an error rate; null if it is none.")

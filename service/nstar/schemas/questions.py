@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from nstar.schemas.base import Reply, Request
 from nstar.schemas.costs import Costs, Money
-from nstar.schemas.fits import EXAMPLE_POINTS, CostRatio, Level, example
+from nstar.schemas.fits import EXAMPLE_POINTS, CostRatio, Level, Projection, example
+from nstar.schemas.metrics import Value
 from nstar.schemas.points import (
     MAX_POINTS,
     MAX_SIZE,
@@ -16,10 +17,15 @@ from nstar.schemas.points import (
     CurveRequest,
     Points,
     Size,
+    Valued,
 )
 
 MAX_NEW_POINTS = 10_000
 EXAMPLE_COSTS = {"per_example": 0.5, "per_error": 2, "score_set_size": 100_000}
+TO_PROVE = (
+    "About how many test labels would show the gain, with 80% power at the one-sided 5% level. "
+    "Null with no gain, or where the points have no `se` and the metric is no error rate."
+)
 
 Summary = Annotated[list[str], Field(description="The answer in plain sentences, main one first.")]
 
@@ -37,12 +43,7 @@ class Limits(Request):
     budget: Money | None = Field(None, description="The most to spend on more examples.")
 
 
-class OptimizeRequest(Limits, CurveRequest):
-    """How many more examples should we buy?"""
-
-    model_config = example(points=EXAMPLE_POINTS, costs=EXAMPLE_COSTS, owned=1600)
-
-    costs: Costs
+class CostCurveOptions(Request):
     level: Level = Field(0.9, description="The chance that each range holds the truth.")
     cost_ratios: list[CostRatio] = Field(
         default_factory=list,
@@ -57,6 +58,18 @@ class OptimizeRequest(Limits, CurveRequest):
     )
 
 
+class PurchaseTerms(Limits, CostCurveOptions):
+    """All that a question about buying says beside its curve."""
+
+    costs: Costs
+
+
+class OptimizeRequest(PurchaseTerms, CurveRequest):
+    """How many more examples should we buy?"""
+
+    model_config = example(points=EXAMPLE_POINTS, costs=EXAMPLE_COSTS, owned=1600)
+
+
 class SizeRange(Reply):
     low: int
     high: int
@@ -67,54 +80,69 @@ class Range(Reply):
     high: float
 
 
-class CostRow(Reply):
+class CostRow(Valued):
     n: int
-    err: float
     data_cost: float
     error_cost: float
     total_cost: float = Field(description="With the cost of the nodes, if they have one.")
     normalised_cost: float = Field(description="Over the largest in the curve, as Last plots it.")
 
 
-class SweepRow(Reply):
+class SweepRow(Valued):
     cost_ratio: float
     n_star: int
     power_law_n_star: float | None
-    err: float
     total_cost: float
     normalised_costs: list[float] = Field(description="At the sizes of `cost_curve`.")
 
 
-class Reach(Reply):
-    """The least error that the budget buys, whether or not that is worth its price."""
+class Reach(Valued):
+    """The best value that the budget buys, whether or not that is worth its price."""
 
     n: int
-    err: float
     data_cost: float
 
 
-class FirstBatch(Reply):
+class FirstBatch(Valued):
     """A smaller order to place first. Measure again when it arrives, and post to /v1/review."""
 
     additional: int
     n: int = Field(description="The size at which to measure again.")
     data_cost: float
-    err: float = Field(description="The error expected there.")
 
 
-class OptimizeReply(CurveReply):
+class RangeEnd(Reply):
+    per_point: float = Field(description="What 0.01 of the metric is worth there.")
+    additional: int = Field(description="The best order there.")
+    saving: float = Field(description="What the advised order saves there; negative for a loss.")
+    regret: float = Field(description="How much more the best order there would save.")
+
+
+class CostRange(Reply):
+    """Of all the orders that are best somewhere in the range, the advised has the least regret."""
+
+    low: RangeEnd
+    high: RangeEnd
+    per_point: float = Field(description="The worth at which the reply's other figures hold.")
+
+
+class OptimizeReply(Valued, CurveReply):
+    """`value` and `err` are those expected at n_star."""
+
     summary: Summary
     n_star: int = Field(description="The allowed size with the least expected total cost.")
     additional: int = Field(description="n_star − owned: how many to buy.")
     owned: int
-    err: float = Field(description="The expected error at n_star.")
-    err_range: Range
+    additional_groups: int | None = Field(description="The same in groups, if rows come by them.")
+    value_range: Range
+    err_range: Range | None
     data_cost: float = Field(description="The price of the additional examples.")
-    error_cost: float = Field(description="err · score_set_size · per_error.")
+    error_cost: float = Field(description="The worth of the distance from a perfect model.")
     model_size: float | None = Field(description="Nodes at n_star, if the points have them.")
     model_cost: float = Field(description="model_size · per_node.")
     total_cost: float = Field(description="data_cost + error_cost + model_cost.")
-    err_now: float = Field(description="The expected error if nothing is bought.")
+    value_now: float = Field(description="The metric if nothing is bought.")
+    err_now: float | None = Field(description="The same as an error rate, if it is one.")
     total_cost_now: float = Field(description="The total cost if nothing is bought.")
     expected_saving: float = Field(description="total_cost_now − total_cost.")
     saving_range: Range
@@ -133,6 +161,8 @@ class OptimizeReply(CurveReply):
     )
     budget_buys: Reach | None = Field(description="Given with `budget`.")
     first_batch: FirstBatch | None = Field(description="Null where one order is as good.")
+    cost_range: CostRange | None = Field(description="Given where a cost is a range.")
+    test_rows_to_prove: int | None = Field(description=TO_PROVE)
     power_law_n_star: float | None = Field(
         description="Equation 7 of Last (2007), unrounded and unbounded. "
         "Null where b ≤ 0 or examples are free."
@@ -141,35 +171,94 @@ class OptimizeReply(CurveReply):
     sweep: list[SweepRow] = Field(description="A row for each of `cost_ratios`.")
 
 
-class TargetRequest(Limits, CurveRequest):
-    """How many examples does it take to reach an error rate?"""
+class Priced(Limits):
+    """For a question that needs no costs, but can use a price."""
 
-    model_config = example(points=EXAMPLE_POINTS, target_err=0.08, confidence=0.8, owned=1600)
-
-    target_err: float = Field(ge=0, le=1, description="A fraction, even where `percent` is set.")
-    confidence: Level | None = Field(
-        None,
-        description="The chance with which to reach the target. "
-        "By default the expected error must reach it, which is about an even chance.",
-    )
     costs: Costs | None = Field(None, description="Prices the order.")
     per_example: Money | None = Field(None, description="A plain price, in place of `costs`.")
 
     @model_validator(mode="after")
-    def _has_a_price(self) -> Self:
+    def _has_one_price(self) -> Self:
         if self.costs is not None and self.per_example is not None:
             raise ValueError("Give `costs` or `per_example`, not both")
+        return self
+
+
+class OutlookRequest(Priced, CurveRequest):
+    """What would 2, 4 and 8 times the data bring?"""
+
+    model_config = example(points=EXAMPLE_POINTS, per_example=0.5)
+
+    level: Level = Field(0.9, description="The chance that each band holds the truth.")
+
+
+class Step(Projection):
+    additional: int = Field(description="n − owned.")
+    additional_groups: int | None = Field(description="The same in groups, if rows come by them.")
+    gain: float = Field(description="How much better the metric should be than today.")
+    data_cost: float | None = Field(description="The price of the order, if a price was given.")
+    cost_per_point: float | None = Field(
+        description="data_cost for each 0.01 gained: what a point must be worth for the order to "
+        "pay. With a budget but no price, of spending the whole budget on this step."
+    )
+    test_rows_to_prove: int | None = Field(description=TO_PROVE)
+
+
+class OutlookReply(CurveReply):
+    summary: Summary
+    owned: int
+    value_now: float = Field(description="The metric with the examples owned.")
+    level: float
+    steps: list[Step] = Field(description="At 2, 4 and 8 times `owned`.")
+    budget_buys: Step | None = Field(description="The largest order within a price and a budget.")
+
+
+class Goal(Request):
+    target_value: Value | None = Field(None, description="The value to reach or better.")
+    target_err: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="An error rate, in place of `target_value`. A fraction, even with `percent`.",
+    )
+    confidence: Level | None = Field(
+        None,
+        description="The chance with which to reach the target. "
+        "By default the expected value must reach it, which is about an even chance.",
+    )
+
+    @property
+    def has_target(self) -> bool:
+        return self.target_value is not None or self.target_err is not None
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if self.target_value is not None and self.target_err is not None:
+            raise ValueError("Give `target_value` or `target_err`, not both")
+        if self.confidence is not None and not self.has_target:
+            raise ValueError("`confidence` describes a target: give `target_value` or `target_err`")
+        return self
+
+
+class TargetRequest(Goal, Priced, CurveRequest):
+    """How many examples does it take to reach a target?"""
+
+    model_config = example(points=EXAMPLE_POINTS, target_err=0.08, confidence=0.8, owned=1600)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.has_target:
+            raise ValueError("Give `target_value`, or `target_err` for an error rate")
         if self.budget is not None and self.costs is None and self.per_example is None:
             raise ValueError("A `budget` needs a price: give `per_example` or `costs`")
         return self
 
 
-class WithinLimits(Reply):
+class WithinLimits(Valued):
     """The largest order that `budget` and `max_n` allow."""
 
     n: int
-    err: float = Field(description="The expected error there.")
-    chance: float = Field(description="That the error there meets the target.")
+    chance: float = Field(description="That the metric there meets the target.")
     enough: bool = Field(description="Whether the size needed is within the limits.")
 
 
@@ -180,12 +269,15 @@ class TargetReply(CurveReply):
     additional: int | None = Field(description="n − owned.")
     owned: int
     data_cost: float | None = Field(description="The price of the order, if a price was given.")
-    chance: float | None = Field(description="That the error at n meets the target.")
-    target_err: float
+    chance: float | None = Field(description="That the metric at n meets the target.")
+    additional_groups: int | None = Field(description="The order in groups, if rows come by them.")
+    target_value: float
+    target_err: float | None
     confidence: float | None
-    least_err: float = Field(
-        description="The least error that any allowed size reaches with that confidence."
+    best_value: float = Field(
+        description="The best value that any allowed size reaches with that confidence."
     )
+    least_err: float | None = Field(description="The same as an error rate, if it is one.")
     within_limits: WithinLimits | None = Field(description="Given with `budget` or `max_n`.")
 
 
@@ -233,9 +325,8 @@ class ProgressiveRequest(CurveRequest):
     )
 
 
-class Outcome(Reply):
+class Round(Valued):
     n: int = Field(description="Examples bought.")
-    err: float
     data_cost: float
     total_cost: float
     excess: float | None = Field(
@@ -244,11 +335,11 @@ class Outcome(Reply):
 
 
 class ProgressiveReply(CurveReply):
-    steps: list[Outcome] = Field(description="Each round, up to the first rise in total cost.")
-    stop: Outcome = Field(description="Every example bought is paid for; the best model is kept.")
+    steps: list[Round] = Field(description="Each round, up to the first rise in total cost.")
+    stop: Round = Field(description="Every example bought is paid for; the best model is kept.")
     stopped_by: Literal["rise", "end"] = Field(description="`end`: the schedule ran out first.")
-    true_optimum: Outcome = Field(description="The best single order, known only in hindsight.")
-    projected_optimum: Outcome = Field(
+    true_optimum: Round = Field(description="The best single order, known only in hindsight.")
+    projected_optimum: Round = Field(
         description="Buying the start of the curve, then what `method` advises from it."
     )
 
@@ -264,7 +355,7 @@ class ReviewRequest(Limits, CurveRequest):
     )
 
     new_points: Points = Field(description=f"Up to {MAX_NEW_POINTS:,} points measured since.")
-    level: Level = Field(0.9, description="The chance that the band holds the error.")
+    level: Level = Field(0.9, description="The chance that the band holds the truth.")
     costs: Costs | None = Field(None, description="Asks for fresh advice, from all the points.")
 
     @model_validator(mode="after")
@@ -274,14 +365,15 @@ class ReviewRequest(Limits, CurveRequest):
         return self
 
 
-class ReviewedPoint(Reply):
+class ReviewedPoint(Valued):
+    """`value` is as measured: the mean, if the size repeats."""
+
     n: int
-    err: float = Field(description="As measured: the mean, if the size repeats.")
     expected: float = Field(description="As forecast from the earlier points.")
     low: float
     high: float
-    quantile: float = Field(description="The chance that the forecast gave to a lower error.")
-    position: Literal["below", "inside", "above"] = Field(description="`above` is worse.")
+    quantile: float = Field(description="The chance that the forecast gave to a lower value.")
+    position: Literal["below", "inside", "above"] = Field(description="Of `value`, to the band.")
 
 
 class ReviewReply(CurveReply):
@@ -341,22 +433,22 @@ class CompareRequest(Limits, CurveOptions):
         return self
 
 
-class RankedLearner(Reply):
+class RankedLearner(Valued):
     learner: str
     a: float
     b: float
     n_star: int
     additional: int
-    err: float = Field(description="The expected error at n_star.")
     data_cost: float
     total_cost: float
-    err_now: float = Field(description="The expected error if nothing is bought.")
+    value_now: float = Field(description="The metric if nothing is bought.")
+    err_now: float | None = Field(description="The same as an error rate, if it is one.")
     total_cost_now: float = Field(description="The total cost if nothing is bought.")
     chance_of_loss: float = Field(description="That the purchase costs more than it saves.")
 
 
 class Crossing(Reply):
-    n: int = Field(description="The first size at which `after` has the lower expected error.")
+    n: int = Field(description="The first size at which `after` is expected to be better.")
     before: str = Field(description="The better learner just below n.")
     after: str
     measured: bool = Field(description="Whether both curves were measured as far as n.")

@@ -1,26 +1,29 @@
 """An answer laid out for a reader: sentences, figures, tables and charts."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from nstar.schemas.base import Notice, Reply
-from nstar.schemas.costs import Costs, Money
-from nstar.schemas.fits import EXAMPLE_POINTS, Level, example
+from nstar.schemas.fits import EXAMPLE_POINTS, example
+from nstar.schemas.points import CurveRequest
 from nstar.schemas.questions import (
     EXAMPLE_COSTS,
     CompareReply,
+    CostCurveOptions,
+    Goal,
     OptimizeReply,
-    OptimizeRequest,
+    OutlookReply,
+    Priced,
     TargetReply,
 )
 
-ChartName = Literal["learning", "cost", "learners"]
+ChartName = Literal["learning", "cost", "learners", "classes"]
 ImageFormat = Literal["svg", "png"]
 
 
-class ReportRequest(OptimizeRequest):
-    """What /v1/optimize takes, with a title and a target.
+class ReportRequest(Goal, Priced, CostCurveOptions, CurveRequest):
+    """What /v1/optimize takes, with a title and a target. Without costs it has the outlook.
 
     With `job_id`, the job's costs and limits stand unless `costs` is given, and `learner`
     defaults to the one with the least total cost.
@@ -30,12 +33,8 @@ class ReportRequest(OptimizeRequest):
         points=EXAMPLE_POINTS, costs=EXAMPLE_COSTS, owned=1600, title="Support tickets"
     )
 
-    costs: Costs | None = Field(  # type: ignore[assignment]
-        None, description="Without costs there is a forecast, but no advice on buying."
-    )
-    target_err: float | None = Field(None, ge=0, le=1, description="As for /v1/target.")
-    confidence: Level | None = Field(None, description="As for /v1/target.")
-    per_example: Money | None = Field(None, description="Prices a target, in place of `costs`.")
+    _needs_a_source: ClassVar[bool] = False  # `render_report` may take a result in its place
+
     title: str | None = Field(None, max_length=300, description="What the data is for.")
 
 
@@ -45,7 +44,7 @@ class Figure(Reply):
     note: str
 
 
-class Table(Reply):
+class ReportTable(Reply):
     title: str
     columns: list[str]
     rows: list[list[str]]
@@ -61,7 +60,7 @@ class Chart(Reply):
 class Section(Chart):
     name: ChartName
     sentences: list[str]
-    table: Table | None
+    table: ReportTable | None
 
 
 class Briefing(Reply):
@@ -74,6 +73,7 @@ class Briefing(Reply):
     warnings: list[Notice] = Field(description="The job's and the answers', each once.")
     charts: list[Section]
     learner: str | None = Field(description="Whose curve this is, for a job.")
+    outlook: OutlookReply
     advice: OptimizeReply | None = Field(description="Given with costs.")
-    target: TargetReply | None = Field(description="Given with `target_err`.")
+    target: TargetReply | None = Field(description="Given with a target.")
     comparison: CompareReply | None = Field(description="Given with costs and several learners.")

@@ -22,8 +22,9 @@ from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import Problem, validated
 from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet, ReadOptions
-from nstar.sdk.planner import Answer, FilePath, Planner
+from nstar.sdk.planner import FilePath, Planner
 from nstar.sdk.progress import progress_bar
+from nstar.sdk.questions import Answer
 
 Item = TypeVar("Item", bound=BaseModel)
 _WORTH_RETRYING = (429, 502, 503, 504)

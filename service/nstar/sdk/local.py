@@ -12,7 +12,8 @@ from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import validated
 from nstar.schemas.results import Result
 from nstar.schemas.tables import PointSheet, ReadOptions
-from nstar.sdk.planner import Answer, FilePath, Planner
+from nstar.sdk.planner import FilePath, Planner
+from nstar.sdk.questions import Answer
 from nstar.settings import load_settings
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ compare = _local.compare
 fit = _local.fit
 measure = _local.measure
 optimize = _local.optimize
+outlook = _local.outlook
 progressive = _local.progressive
 project = _local.project
 read_points = _local.read_points

@@ -33,7 +33,7 @@ export async function watch(job, signal) {
     if (latest.status !== "succeeded") showProgress(latest);
     if (isOver(latest)) return latest;
     const rows = (latest.partial ?? []).flatMap(({ learner, points }) =>
-      points.map(({ n, err }) => ({ learner, n, err })),
+      points.map(({ n, value }) => ({ learner, n, value })),
     );
     if (!rows.length) continue;
     if (view) await view.data("points", rows).resize().runAsync();

@@ -27,12 +27,12 @@ def describe(points: Observations, smoothed: Smoothed, belief: float) -> Floats:
         smoothed.y.min() - end,
         worst - end,
     ]
-    for line in smoothed.lines:
-        differences += [line.end - end, 3 * line.slope, line.slope_se, 2 * line.misfit]
+    for line, slope_se in smoothed.trends:
+        differences += [line.intercept - end, 3 * line.slope, slope_se, 2 * line.misfit]
     return np.array(
         [
             *(math.asinh(10 * difference) for difference in differences),
-            *(line.slope for line in smoothed.lines),
+            *(line.slope for line, _ in smoothed.trends),
             end,
             err,
             worst,
@@ -75,9 +75,9 @@ def _training_error(points: Observations, smoothed: Smoothed, err: float) -> lis
 
 def _classes(points: Observations, err: float) -> list[float]:
     classes = [1, math.log(points.classes / 2)] if points.classes else [0, 0]
-    if points.majority_share is None:
+    if points.baseline is None:
         return [*classes, 0, 0, 0]
-    guessing = max(1 - points.majority_share, 0.001)
+    guessing = max(points.baseline, 0.001)
     return [*classes, 1, guessing, math.asinh(5 * math.log(err / guessing)) / 2]
 
 

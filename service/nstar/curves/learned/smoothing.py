@@ -7,11 +7,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dgesv  # as np.linalg.solve, without its overhead
 from scipy.special import logit
 
 from nstar.arrays import Floats
 from nstar.curves.learned.grid import past_nodes
+from nstar.curves.lines import Line, fit_line
+from nstar.curves.merging import pool
 from nstar.curves.observations import Observations
 
 MOST_POINTS = 48
@@ -23,11 +24,9 @@ _LEAST_NOISE = 1e-6
 _NEARLY_ZERO = 1e-12
 
 
-class Line(NamedTuple):
-    end: float  # y at the largest size
-    slope: float
+class Trend(NamedTuple):
+    line: Line  # whose intercept is y at the largest size
     slope_se: float
-    misfit: float  # root mean square residual
 
 
 class Smoothed(NamedTuple):
@@ -36,7 +35,7 @@ class Smoothed(NamedTuple):
     stated_noise: Floats  # variance of y according to sd and runs; NaN without them
     roughness: float  # variance of y at the largest size, according to the scatter
     end_noise: float  # standard deviation of the last y
-    lines: list[Line]  # the first through all points, the rest ever closer to the end
+    trends: list[Trend]  # the first through all points, the rest ever closer to the end
     nodes: Floats
     curve: Floats  # y at the nodes
 
@@ -48,27 +47,11 @@ def condense(points: Observations) -> Observations:
     log_n = np.log(points.n)
     bins = np.ceil((log_n - log_n[0]) / (log_n[-1] - log_n[0]) * (MOST_POINTS - 2))
     bins[-1] += 1
-    starts = np.flatnonzero(np.diff(bins, prepend=-1))
-    runs = np.add.reduceat(points.runs, starts)
-
-    def pooled(values: Floats) -> Floats:
-        return np.add.reduceat(values * points.runs, starts) / runs
-
-    n = np.exp(pooled(log_n))
+    group = np.unique(bins, return_inverse=True)[1]
+    pooled = pool(points.columns() | {"n": log_n}, group)
+    n = np.exp(pooled["n"])
     n[0], n[-1] = points.n[0], points.n[-1]
-    votes = points.vote_correlation
-    return Observations(
-        n=n,
-        err=pooled(points.err),
-        sd=pooled(points.sd),
-        runs=runs,
-        n_test=pooled(points.n_test),
-        train_err=pooled(points.train_err),
-        classes=points.classes,
-        majority_share=points.majority_share,
-        pilot_rows=points.pilot_rows,
-        vote_correlation=None if votes is None else pooled(votes),
-    )
+    return points.with_columns(pooled | {"n": n})
 
 
 def smooth(points: Observations) -> Smoothed:
@@ -83,17 +66,17 @@ def smooth(points: Observations) -> Smoothed:
     # Runs share part of their luck across sizes, so sd overstates the scatter of smooth curves.
     scatter = roughness * relative
     noise = np.fmin(np.where(stated > 0, stated, scatter), 4 * scatter) + _LEAST_NOISE
-    lines = _lines(u, y, points.runs, noise)
+    trends = _trends(u, y, points.runs, noise)
 
-    end, slope = lines[0][:2]
+    end, slope = trends[0].line[:2]
     nodes = past_nodes(u[0])
     distance = np.abs(np.concatenate([u, nodes])[:, None] - u) / -_BEND_LENGTH
     kernel = (1 - distance) * np.exp(distance)
     among_points = kernel[: len(u)]
     among_points.flat[:: len(u) + 1] += noise / _BEND_VARIANCE
-    bend = kernel[len(u) :] @ dgesv(among_points, y - (end + slope * u))[2]
+    bend = kernel[len(u) :] @ np.linalg.solve(among_points, y - (end + slope * u))
     curve = end + slope * nodes + bend
-    return Smoothed(u, y, stated, roughness, math.sqrt(noise[-1]), lines, nodes, curve)
+    return Smoothed(u, y, stated, roughness, math.sqrt(noise[-1]), trends, nodes, curve)
 
 
 def _resolved(points: Observations) -> Floats:
@@ -125,21 +108,12 @@ def _roughness(u: Floats, y: Floats, relative: Floats) -> float:
     return float((off_chord * weight) @ (off_chord * weight) / weight.sum()) / 1.5
 
 
-def _lines(u: Floats, y: Floats, runs: Floats, noise: Floats) -> list[Line]:
+def _trends(u: Floats, y: Floats, runs: Floats, noise: Floats) -> list[Trend]:
     # The tail on the weights keeps a second point in view however far back it is.
-    weights = (np.exp(_WINDOW_RATES * u) + 0.01 / (1 + u * u)) * np.sqrt(runs)
-    weights /= weights.sum(axis=1, keepdims=True)
-    rise = y - y[-1]
-    terms = np.array([u, u * u, rise, u * rise, rise * rise, np.ones(len(u))]).T
-    moments, noise_moments = weights @ terms, (weights * weights * noise) @ terms
-    lines = []
-    for (mu, uu, my, uy, yy, _), (nu, nuu, *_, n1) in zip(
-        moments.tolist(), noise_moments.tolist(), strict=True
-    ):
-        spread, covariance = uu - mu * mu, uy - mu * my
-        ridged = math.hypot(spread, _RIDGE)
-        slope = covariance / ridged
-        slope_se = math.sqrt(abs(nuu - 2 * mu * nu + mu * mu * n1)) / ridged
-        misfit = math.sqrt(abs(yy - my * my - slope * covariance))
-        lines.append(Line(float(y[-1]) + my - slope * mu, slope, slope_se, misfit))
-    return lines
+    windows = (np.exp(_WINDOW_RATES * u) + 0.01 / (1 + u * u)) * np.sqrt(runs)
+    trends = []
+    for weights in windows / windows.sum(axis=1, keepdims=True):
+        line = fit_line(u, y, weights, _RIDGE)
+        leverage = weights * (u - line.x_mean) / line.x_variance
+        trends.append(Trend(line, math.sqrt(noise.dot(leverage * leverage))))
+    return trends

@@ -21,11 +21,11 @@ _COIN_TOSS_REACH = 0.45, 0.6  # the same, of the furthest point
 
 def belief_in_fall(points: Observations, smoothed: Smoothed) -> float:
     """From 0, for points that are flat or rise, to 1, for points that clearly fall somewhere."""
-    whole, _, end, _ = smoothed.lines
+    whole, _, end, _ = smoothed.trends
     luck = pilot_luck(points, float(points.err[-1]))
     # A pilot's luck tilts its curve as well as shifting it, and leaves no scatter to show for it.
     standard_errors = max(
-        -(line.slope + _LUCKY_TILT * luck) / (line.slope_se + 0.001) for line in (whole, end)
+        -(line.slope + _LUCKY_TILT * luck) / (slope_se + 0.001) for line, slope_se in (whole, end)
     )
     # Points within a narrow range, or around a coin toss, are flat unless their fall stands clear
     # of their scatter.
@@ -36,9 +36,9 @@ def belief_in_fall(points: Observations, smoothed: Smoothed) -> float:
     )
     narrow = 1 - ramp(highest - lowest, *_NARROW) * no_coin_toss
     trend = ramp(standard_errors - _CLEAR_FALL * narrow, 0, 1)
-    if luck and points.majority_share and points.majority_share < 1:
+    if luck and points.baseline and points.baseline < 1:
         # Noise for labels gives a fall too, toward the error of always guessing the majority.
-        guessing = math.log((1 - points.majority_share) / points.majority_share)
+        guessing = math.log(points.baseline / (1 - points.baseline))
         trend *= ramp((guessing - smoothed.curve[-1]) / luck, *_BEATS_GUESSING)
     # A curve that fell far and then rose has often met a passing peak of instability.
     dip = ramp(smoothed.y[0] - lowest - 3 * luck, *_DEEP_DIP)
@@ -50,9 +50,9 @@ def _too_noisy_to_tell(points: Observations, smoothed: Smoothed) -> float:
     """Wide scatter does not show a curve to be flat, and most real curves like that do fall."""
     if points.pilot_rows or len(points.n) < 4:
         return 0.0
-    whole, end = smoothed.lines[0], float(smoothed.curve[-1])
-    in_error_rate = whole.slope_se / (2 + 2 * math.cosh(min(abs(end), 30)))
+    (whole, slope_se), end = smoothed.trends[0], float(smoothed.curve[-1])
+    in_error_rate = slope_se / (2 + 2 * math.cosh(min(abs(end), 30)))
     rises = max(
-        ramp(whole.slope / (whole.slope_se + 0.001), *_SURE_RISE), ramp(whole.slope, *_STEEP_RISE)
+        ramp(whole.slope / (slope_se + 0.001), *_SURE_RISE), ramp(whole.slope, *_STEEP_RISE)
     )
     return ramp(in_error_rate, *_VAGUE_SLOPE) * (1 - rises)

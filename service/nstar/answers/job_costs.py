@@ -1,0 +1,32 @@
+"""Costs and limits that no curve could turn into advice are refused before anything is fitted."""
+
+from collections.abc import Iterable
+
+from nstar.answers.purchase import require_an_end, worth_of
+from nstar.errors import InputError
+from nstar.metrics.metric import Metric
+from nstar.schemas.measurement import Measurement
+
+SINGLE_TREES = ("c45", "information_network", "decision_tree")
+
+
+def check_costs(
+    measurement: Measurement, metric: Metric | None, rows: int | None, not_trees: Iterable[str]
+) -> None:
+    """The job's metric and its count of labelled rows are None until they are known."""
+    if rows and measurement.max_n is not None and measurement.max_n < rows:
+        raise InputError(
+            f"max_n counts the {rows:,} examples you own too, so it must be at least that.", "max_n"
+        )
+    costs = measurement.costs
+    if costs is None or not costs.has_worth:
+        return
+    require_an_end(costs, measurement.max_n)
+    if metric is not None:
+        worth_of(costs, metric)
+    if costs.per_node and (names := ", ".join(not_trees)):
+        raise InputError(
+            f"`per_node` prices the nodes of a single tree, and {names} has none. Leave it out, "
+            f"or use only {', '.join(SINGLE_TREES)}.",
+            "costs.per_node",
+        )

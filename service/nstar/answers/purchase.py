@@ -1,0 +1,129 @@
+"""From a request's costs and limits to the purchase that planning solves."""
+
+import math
+
+import numpy as np
+
+from nstar.answers.curve import Curve
+from nstar.answers.points import baseline_err
+from nstar.errors import InputError
+from nstar.metrics.link import POINT, Link
+from nstar.metrics.metric import Metric
+from nstar.planning.hedging import Hedge, hedge
+from nstar.planning.optimum import Purchase
+from nstar.planning.prices import PriceList
+from nstar.schemas.costs import Costs, Uncertain
+from nstar.schemas.points import MAX_SIZE, Pilot
+from nstar.schemas.questions import Limits, Priced
+
+
+def price_list(costs: Costs) -> PriceList:
+    return PriceList(
+        costs.per_example,
+        costs.setup,
+        costs.min_order,
+        costs.batch_size,
+        tuple((tier.from_quantity, tier.per_example) for tier in costs.tiers),
+        all_units=costs.tier_pricing == "all_units",
+    )
+
+
+def prices_given(request: Priced) -> PriceList | None:
+    if request.costs is not None:
+        return price_list(request.costs)
+    return None if request.per_example is None else PriceList(request.per_example)
+
+
+def ends(cost: float | Uncertain) -> tuple[float, float]:
+    return (cost.low, cost.high) if isinstance(cost, Uncertain) else (cost, cost)
+
+
+def worth_of(costs: Costs, metric: Metric) -> tuple[float, float]:
+    """The least and the most that one unit of the metric may be worth over the model's life."""
+    if costs.per_point is not None:
+        low, high = ends(costs.per_point)
+        return low / POINT, high / POINT
+    if costs.per_error is None or costs.score_set_size is None:
+        raise InputError(
+            "The best size depends on what the metric is worth. Give `per_error` and "
+            "`score_set_size`, or `per_point`; or ask for the outlook, which needs neither.",
+            "costs.per_error",
+        )
+    if not metric.is_mean:
+        raise InputError(
+            f"The {metric.title} is no mean of a loss on each prediction, so `per_error` cannot "
+            "price it. Give `per_point`: what improving it by 0.01 is worth over the model's life.",
+            "costs.per_error",
+        )
+    (low, high), (fewest, most) = ends(costs.per_error), ends(costs.score_set_size)
+    return low * fewest, high * most
+
+
+def error_weight(costs: Costs, link: Link) -> float:
+    """The cost of an err of 1; for a range, its geometric middle."""
+    low, high = worth_of(costs, link.metric)
+    return abs(link.span) * (low if low == high else math.sqrt(low) * math.sqrt(high))
+
+
+def size_limits(limits: Limits, pilot: Pilot | None, otherwise: int = 0) -> tuple[int, int]:
+    """Examples owned, and the most that may be held."""
+    owned = limits.owned if limits.owned is not None else pilot.rows if pilot else otherwise
+    if limits.max_n is not None and limits.max_n < owned:
+        raise InputError(
+            f"`max_n` is {limits.max_n:,}, but {owned:,} examples are owned already. It counts "
+            "those too, so it must be at least `owned`.",
+            "max_n",
+        )
+    return owned, limits.max_n or MAX_SIZE
+
+
+def require_model_size(curve: Curve, costs: Costs) -> None:
+    if costs.per_node and curve.growth is None:
+        raise InputError(
+            "`per_node` needs the `model_size` of points at two or more sizes. "
+            "Give them, or leave `per_node` out.",
+            "costs.per_node",
+        )
+
+
+def require_an_end(costs: Costs, max_n: int | None) -> None:
+    last_price = costs.tiers[-1].per_example if costs.tiers else costs.per_example
+    if last_price == 0 and max_n is None and not costs.per_node:
+        raise InputError(
+            "With free examples, more is always better. Give a price above 0, or give `max_n`, "
+            "the most that can be had.",
+            "costs.per_example",
+        )
+
+
+def purchase_of(curve: Curve, costs: Costs, limits: Limits) -> Purchase:
+    """A curve that has not been seen to fall allows no purchase, whatever a forecast may hope."""
+    owned, max_n = size_limits(limits, curve.options.pilot)
+    if curve.falls:
+        require_an_end(costs, limits.max_n)
+    return Purchase(
+        curve.forecast,
+        price_list(costs),
+        error_weight(costs, curve.link),
+        owned,
+        max_n if curve.falls else owned,
+        limits.budget,
+        curve.growth,
+        costs.per_node,
+        1.0 if owned else untrained_err(curve),
+    )
+
+
+def hedged(purchase: Purchase, costs: Costs, link: Link) -> Hedge | None:
+    """None where the costs are certain."""
+    low, high = (worth * abs(link.span) for worth in worth_of(costs, link.metric))
+    return hedge(purchase, low, high) if low < high else None
+
+
+def untrained_err(curve: Curve) -> float:
+    """The err with no examples: the worst there is, unless the curve or a baseline says less."""
+    guessing = baseline_err(curve.options.pilot, curve.link)
+    if curve.falls and guessing is None and curve.link.ceiling == 1:
+        return 1.0
+    first = curve.measured[0] if curve.measured else 1
+    return max(float(curve.forecast.expected(np.array([1.0, first])).max()), guessing or 0)

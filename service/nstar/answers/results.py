@@ -1,0 +1,129 @@
+"""From what a job measured to its result: fits, outlooks, advice and the comparison."""
+
+import math
+import platform
+from functools import cache
+from importlib.metadata import version
+from typing import TypeVar
+
+from nstar.answers.compare import compare_curves, read_curves
+from nstar.answers.curve import Curve, curve_from
+from nstar.answers.optimize import advise
+from nstar.answers.outlook import look_ahead
+from nstar.answers.points import metric_named, read_columns
+from nstar.curves.learned.votes import read_votes
+from nstar.schemas.base import Notice
+from nstar.schemas.curves import CurvePoints, Measured
+from nstar.schemas.measurement import Measurement
+from nstar.schemas.points import CurveOptions, CurveRequest
+from nstar.schemas.questions import NamedCurve, Priced, PurchaseTerms
+from nstar.schemas.results import ClassOutlook, MeasuredCurve, Provenance, Result, Terms
+
+ONE_SIDED_95 = 1.645
+MOST_CLASS_OUTLOOKS = 200
+CAVEATS = ("not_a_random_sample", "encoder_unavailable")  # warnings that advice must open with
+
+Question = TypeVar("Question", bound=CurveOptions)
+
+
+def result_of(measurement: Measurement, measured: Measured, dataset_hash: str | None) -> Result:
+    caveats = [notice for notice in measured.warnings if notice.code in CAVEATS]
+    pilot = measured.pilot.model_copy(update={"caveats": caveats})
+    measured = measured.model_copy(update={"pilot": pilot})
+    terms = Terms.model_validate(measurement.model_dump(include=set(Terms.model_fields)))
+    options, priced = CurveOptions(pilot=pilot), Priced(**dict(terms))
+    named = [NamedCurve(learner=c.learner, points=[*c.points]) for c in measured.curves]
+    curves = read_curves(named, options)
+    costs = terms.costs if terms.costs and terms.costs.has_worth else None
+    answered, warnings = [], [*measured.warnings]
+    for points, curve in zip(measured.curves, curves.values(), strict=True):
+        assert curve.fits is not None
+        warnings += _no_skill(points.learner, curve)
+        answered.append(
+            MeasuredCurve(
+                **dict(points),
+                **curve.power.params(curve.link.formula_unit),
+                r2=curve.power.r2,
+                advice=costs and advise(curve, PurchaseTerms(**dict(terms))),
+                outlook=look_ahead(curve, priced),
+                classes=_class_outlooks(points, measured),
+            )
+        )
+    guessing = curve.fits.observations.baseline
+    return Result(
+        **dict(measured) | {"curves": answered, "warnings": warnings},
+        metric=metric_named(options),
+        comparison=compare_curves(curves, costs, priced) if costs and len(curves) > 1 else None,
+        baseline_err=guessing if curve.link.metric.has_err else None,
+        terms=terms,
+        provenance=Provenance(
+            # A job's addresses may hold secrets, and the hash names its data.
+            specification=measurement.model_dump(mode="json", include={*Measurement.model_fields}),
+            seed=measurement.seed,
+            dataset_hash=dataset_hash,
+            versions=_versions(),
+        ),
+    )
+
+
+def job_options(question: Question, result: Result) -> Question:
+    """The same question, with the job's pilot for the metric that it asks about."""
+    pilot = question.pilot or result.pilot_for(question.metric)
+    return question.model_copy(update={"job_id": None, "percent": False, "pilot": pilot})
+
+
+def about_result(question: Question, result: Result) -> Question:
+    """The same question, with its `job_id` replaced by what the job measured."""
+    source: dict[str, object]
+    if isinstance(question, CurveRequest):
+        source = {"points": result.points_of(question.learner, question.metric), "power_law": None}
+    else:
+        source = {"curves": result.named_curves(question.metric)}
+    return job_options(question, result).model_copy(update=source)
+
+
+def _class_outlooks(points: CurvePoints, measured: Measured) -> list[ClassOutlook]:
+    recalls = {
+        name: known[-1]
+        for name in measured.class_rows
+        if (series := points.metrics.get(f"recall:{name}"))
+        and len(known := [value for value in series.value if value is not None]) > 1
+    }
+    outlooks = []
+    for name in sorted(recalls, key=recalls.__getitem__)[:MOST_CLASS_OUTLOOKS]:
+        options = CurveOptions(pilot=measured.pilot_of(f"recall:{name}"))
+        columns = read_columns([*points.points_of(f"recall:{name}")], options)
+        ahead = look_ahead(curve_from(columns, options), Priced())
+        rows = measured.class_rows[name]
+        outlooks.append(
+            ClassOutlook(name=name, rows=rows, value_now=ahead.value_now, steps=ahead.steps)
+        )
+    return sorted(outlooks, key=lambda outlook: outlook.value_now)
+
+
+def _no_skill(learner: str, curve: Curve) -> list[Notice]:
+    """Unless the last point beats the baseline by more than its own sampling error."""
+    assert curve.fits is not None
+    points, words = curve.fits.observations, curve.words
+    err, noise = points.err.item(-1), math.sqrt(points.sampling_variance().item(-1))
+    if points.baseline is None or not err + ONE_SIDED_95 * noise >= points.baseline:
+        return []
+    votes = read_votes(points)
+    outlook = (
+        "But its votes follow the labels ever more closely, so more examples may change that."
+        if votes and votes.belief_in_learning
+        else "Better features or another learner may help more than more data."
+    )
+    guess = "the majority class" if words.metric.has_err else "the same for every row"
+    message = (
+        f"With {words.size(int(points.n[-1]))}, {learner} is no better than always guessing "
+        f"{guess}, as far as these rows can tell: {words.the} is {words.err(err)} "
+        f"against {words.err(points.baseline)}. {outlook}"
+    )
+    return [Notice(code="no_better_than_majority", message=message)]
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ("nstar", "numpy", "scipy", "scikit-learn", "numba", "pandas")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}

@@ -1,0 +1,67 @@
+"""What more data would bring, and what that would have to be worth."""
+
+from nstar.answers.curve import Curve
+from nstar.answers.summaries.opening import opened
+from nstar.answers.wording import Words, amount, share
+from nstar.metrics.link import POINT
+from nstar.schemas.questions import OutlookReply, Priced, Step
+
+
+def outlook_summary(reply: OutlookReply, terms: Priced, curve: Curve) -> list[str]:
+    words, (double, *further) = curve.words, reply.steps
+    today = f"{words.The} is about {words.value(reply.value_now)} with {words.size(reply.owned)}"
+    if not curve.falls or double.gain <= 0:
+        return opened(curve, [f"{today}, and nothing shows that more would improve it."])
+    later = " and ".join(f"{words.value(step.value)} with {step.n:,}" for step in further)
+    say = [
+        f"{today}, and should {words.metric.improve} to {words.value(double.value)} with twice "
+        f"as many, {later}."
+    ]
+    if curve.measured:
+        say.append(
+            f"With {words.order(double.additional, 'more')}, it lies between "
+            f"{words.value(double.low)} and {words.value(double.high)} with "
+            f"{share(reply.level)} confidence."
+        )
+    say += _prices(words, reply, terms)
+    if double.test_rows_to_prove:
+        say.append(to_prove("the gain from twice the data", double.test_rows_to_prove))
+    return opened(curve, say)
+
+
+def to_prove(gain: str, rows: int) -> str:
+    return f"Showing {gain} beyond doubt would take a test set of about {rows:,} labels."
+
+
+def _prices(words: Words, reply: OutlookReply, terms: Priced) -> list[str]:
+    double, last, most = reply.steps[0], reply.steps[-1], reply.budget_buys
+    if double.cost_per_point is None:
+        return []
+    size, name = words.step(double.gain)
+
+    def each(step: Step) -> str:
+        return amount((step.cost_per_point or 0) * size / POINT)
+
+    if double.data_cost is None:
+        budget = terms.budget or 0
+        return [
+            f"The budget doubles the data at a price of up to {amount(budget / double.additional)} "
+            f"for each {words.unit}. Spent in full, that is {each(double)} for each {name}, and it "
+            "pays if that much is worth more over the model's life."
+        ]
+    say = [
+        f"Doubling the data costs {amount(double.data_cost)}, which is {each(double)} for each "
+        f"{name}. It pays if that much is worth more over the model's life."
+    ]
+    if last.cost_per_point:
+        say.append(
+            f"Going on to {last.n:,} costs {amount(last.data_cost or 0)}, or {each(last)} for each."
+        )
+    if most and most.cost_per_point:
+        say.append(
+            f"The budget buys {words.order(most.additional, 'more')}, where {words.the} should be "
+            f"{words.value(most.value)}, at {each(most)} for each {name}."
+        )
+    elif terms.budget is not None and not most:
+        say.append("The budget does not cover the smallest order.")
+    return say

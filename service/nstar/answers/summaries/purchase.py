@@ -1,0 +1,132 @@
+"""How many to buy."""
+
+from nstar.answers.curve import Curve
+from nstar.answers.summaries.opening import opened
+from nstar.answers.summaries.outlook import to_prove
+from nstar.answers.wording import Words, amount, chance, share
+from nstar.metrics.link import POINT
+from nstar.schemas.questions import CostRange, OptimizeReply, PurchaseTerms
+
+
+def purchase_summary(reply: OptimizeReply, request: PurchaseTerms, curve: Curve) -> list[str]:
+    words = curve.words
+    if not curve.falls:
+        none = f"{_buy_none(words, reply)}: {words.no_gain}, so nothing shows that more would pay."
+        return opened(curve, [none])
+    if reply.additional:
+        say = _buy(words, reply, request, uncertain=curve.measured is not None)
+    else:
+        say = _do_not_buy(words, reply, request)
+    if reply.cost_range:
+        say[1:1] = _across_the_range(words, reply, reply.cost_range)
+    if reply.limited_by == "budget" and reply.additional:
+        say.append("The budget holds the order back: a larger one would save more.")
+    if reply.limited_by == "max_n" and reply.additional:
+        say.append(f"The limit of {words.size(request.max_n or 0)} holds the order back.")
+    if (most := reply.budget_buys) and most.n > reply.n_star:
+        say.append(
+            f"The budget could bring {words.the} to {words.value(most.value)} with "
+            f"{words.size(most.n)}, but the extra ones would cost more than they save."
+        )
+    if first := reply.first_batch:
+        say.append(
+            f"To lower the risk, order {first.additional:,} of them first, at a cost of "
+            f"{amount(first.data_cost)}, and measure again at {words.size(first.n)} before "
+            "deciding on the rest."
+        )
+    if curve.measured and request.owned is None and words.pilot is None:
+        say.append(
+            f"This counts every {words.unit} as still to be bought. If you hold the "
+            f"{curve.measured[1]:,} that were measured, say so with `owned`."
+        )
+    if reply.test_rows_to_prove:
+        say.append(to_prove("this gain", reply.test_rows_to_prove))
+    return opened(curve, say)
+
+
+def _buy(words: Words, reply: OptimizeReply, request: PurchaseTerms, uncertain: bool) -> list[str]:
+    saving, price = amount(reply.expected_saving), amount(reply.data_cost)
+    if reply.owned:
+        say = [
+            f"Buy {words.order(reply.additional, 'more')}, making {reply.n_star:,} in all, "
+            f"at a cost of {price}.",
+            f"{words.The} should {words.metric.improve} from {words.value(reply.value_now)} to "
+            f"{words.value(reply.value)}, which saves an expected {saving} after paying for the "
+            "data.",
+        ]
+    else:
+        say = [
+            f"Buy {words.order(reply.additional)} at a cost of {price}.",
+            f"{words.The} should then be {words.value(reply.value)}, and data and errors together "
+            f"should cost {amount(reply.total_cost)}: {saving} less than having no model.",
+        ]
+    if uncertain:
+        level, low, high = share(request.level), reply.saving_range.low, reply.saving_range.high
+        worst = f"a loss of {amount(-low)}" if low < 0 else amount(low)
+        say.append(
+            f"The chance that the purchase loses money is {chance(reply.chance_of_loss)}. With "
+            f"{level} confidence the outcome lies between {worst} and {amount(high)} saved."
+        )
+        if reply.n_star_range.low < reply.n_star_range.high:
+            say.append(
+                f"With the same confidence, the best size lies between {reply.n_star_range.low:,} "
+                f"and {words.size(reply.n_star_range.high)}."
+            )
+    if reply.near_optimal.low < reply.near_optimal.high:
+        say.append(
+            f"The exact number matters little: any size from {reply.near_optimal.low:,} to "
+            f"{reply.near_optimal.high:,} is expected to cost within 1% of the least."
+        )
+    if reply.owned and reply.order_break_even_price and reply.break_even_price:
+        this, any_order = amount(reply.order_break_even_price), amount(reply.break_even_price)
+        smaller = "" if this == any_order else f", and above {any_order} no order does"
+        say.append(f"This order pays at any price up to {this} for each {words.unit}{smaller}.")
+    return say
+
+
+def _buy_none(words: Words, reply: OptimizeReply) -> str:
+    return f"Buy no {'more ' * bool(reply.owned)}{words.units}"
+
+
+def _do_not_buy(words: Words, reply: OptimizeReply, request: PurchaseTerms) -> list[str]:
+    reason = {
+        "budget": "the budget allows no order that would pay, though a larger one would",
+        "max_n": f"the limit of {request.max_n or 0:,} leaves no room for an order",
+        None: "no order is expected to save as much as it costs",
+    }[reply.limited_by]
+    say = [f"{_buy_none(words, reply)}: {reason}."]
+    if reply.owned:
+        cost = f", at an expected cost of {amount(reply.total_cost)}"
+        say.append(
+            f"With the {reply.owned:,} you have, {words.the} should be {words.value(reply.value)}"
+            f"{cost if request.costs.per_point is None else ''}."
+        )
+    if reply.break_even_price and not reply.limited_by:
+        price = amount(reply.break_even_price)
+        say.append(f"Buying would pay at a price below {price} for each {words.unit}.")
+    if reply.n_star_range.high > reply.n_star:
+        say.append(
+            "If the curve turns out better than expected, the best size could be as much as "
+            f"{words.size(reply.n_star_range.high)}."
+        )
+    return say
+
+
+def _across_the_range(words: Words, reply: OptimizeReply, costs: CostRange) -> list[str]:
+    low, high = costs.low, costs.high
+    size, name = words.step(abs(reply.value - reply.value_now) or abs(words.link.span) * POINT)
+    assumed = (
+        f"What follows takes each {name} to be worth {amount(costs.per_point * size / POINT)}."
+    )
+    if low.additional == high.additional:
+        return ["That holds across your whole range of costs.", assumed]
+    at_worst = f"loses {amount(-low.saving)}" if low.saving < 0 else f"saves {amount(low.saving)}"
+    outcomes = f" It {at_worst} at the low end and saves {amount(high.saving)} at the high end."
+    return [
+        f"Across your range of costs the best order runs from {low.additional:,} to "
+        f"{high.additional:,}, and this choice is never more than "
+        f"{amount(max(low.regret, high.regret))} worse than the best."
+        + outcomes
+        * bool(reply.additional),
+        assumed,
+    ]

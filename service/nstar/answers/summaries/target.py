@@ -1,0 +1,37 @@
+"""What it takes to reach a target."""
+
+from nstar.answers.curve import Curve
+from nstar.answers.summaries.opening import opened
+from nstar.answers.wording import amount, chance, share
+from nstar.schemas.questions import Limits, TargetReply
+
+
+def target_summary(reply: TargetReply, limits: Limits, curve: Curve) -> list[str]:
+    words = curve.words
+    goal = f"The target {words.metric.title} of {words.value(reply.target_value)}"
+    sure = f" with {share(reply.confidence)} confidence" if reply.confidence else ""
+    if reply.n is None:
+        cap = f" within {words.size(limits.max_n)}" if limits.max_n else ""
+        best = f"the best that can be {'promised' if sure else 'expected'} is "
+        reason = best + words.value(reply.best_value) if curve.falls else words.no_gain
+        say = [f"{goal} is unreachable{sure}{cap}: {reason}."]
+    elif not reply.additional:
+        say = [f"{goal} is met{sure} by the {words.size(reply.owned)} you have."]
+    else:
+        more = (
+            f", which is {words.order(reply.additional, 'more')} than you have"
+            if reply.owned
+            else ""
+        )
+        price = "" if reply.data_cost is None else f", at a cost of {amount(reply.data_cost)}"
+        say = [f"{goal} takes {words.size(reply.n)}{more}{price}."]
+    if reply.chance is not None and curve.measured:
+        say.append(f"The chance of meeting it at that size is {chance(reply.chance)}.")
+    if limit := reply.within_limits:
+        odds = f" and the chance of meeting the target is {chance(limit.chance)}"
+        say.append(
+            f"The {'limit' if limits.budget is None else 'budget'} allows {words.size(limit.n)} in "
+            f"all, where {words.the} should be {words.value(limit.value)}"
+            f"{odds if curve.measured else ''}."
+        )
+    return opened(curve, say)

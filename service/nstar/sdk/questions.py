@@ -1,0 +1,235 @@
+"""The questions as typed methods, which work alike on a service and in this process."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from nstar.schemas import fits, questions
+from nstar.schemas.costs import Costs
+from nstar.schemas.metrics import OwnMetric
+from nstar.schemas.points import (
+    CurveOptions,
+    CurveReply,
+    Method,
+    Pilot,
+    Point,
+    PowerLaw,
+    ScoreArrays,
+)
+from nstar.schemas.problems import validated
+
+Answer = TypeVar("Answer", bound=CurveReply)
+Fields = Mapping[str, Any]  # a schema as a plain dictionary
+MetricLike = str | OwnMetric | Fields
+PointsLike = Sequence[Point | Fields] | tuple[Any, ...] | ScoreArrays | Fields
+
+
+def given(arguments: Fields, *others: str) -> dict[str, Any]:
+    """A method's `locals()` as the fields of a request."""
+    left_out = ("self", *others)
+    return {
+        name: value
+        for name, value in arguments.items()
+        if value is not None and name not in left_out
+    }
+
+
+class Questions(ABC):
+    """A question's keywords are the fields of its request, as plain values or as schemas."""
+
+    @abstractmethod
+    def _ask(self, name: str, request: CurveOptions, reply: type[Answer]) -> Answer: ...
+
+    def fit(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> fits.FitReply:
+        """Fit each formula to a curve."""
+        request = validated(fits.FitRequest, given(locals()))
+        return self._ask("fit", request, fits.FitReply)
+
+    def project(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        sizes: Sequence[int],
+        level: float = 0.9,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> fits.ProjectReply:
+        """Forecast the metric at `sizes`."""
+        request = validated(fits.ProjectRequest, given(locals()))
+        return self._ask("project", request, fits.ProjectReply)
+
+    def backtest(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        fraction: float = 0.15,
+        fit_points: int | None = None,
+        methods: Sequence[Method] | None = None,
+        cost_ratios: Sequence[float] | None = None,
+        score_set_size: float = 100,
+        alpha: float = 0.001,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> fits.BacktestReply:
+        """Test how well a curve's start predicts its rest."""
+        request = validated(fits.BacktestRequest, given(locals()))
+        return self._ask("backtest", request, fits.BacktestReply)
+
+    def outlook(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        costs: Costs | Fields | None = None,
+        per_example: float | None = None,
+        owned: int | None = None,
+        max_n: int | None = None,
+        budget: float | None = None,
+        level: float = 0.9,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> questions.OutlookReply:
+        """See what 2, 4 and 8 times the data would bring. It needs no costs."""
+        request = validated(questions.OutlookRequest, given(locals()))
+        return self._ask("outlook", request, questions.OutlookReply)
+
+    def optimize(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        costs: Costs | Fields,
+        owned: int | None = None,
+        max_n: int | None = None,
+        budget: float | None = None,
+        level: float = 0.9,
+        cost_ratios: Sequence[float] | None = None,
+        sizes: Sequence[int] | None = None,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> questions.OptimizeReply:
+        """Find how many examples to buy at the given `costs`."""
+        request = validated(questions.OptimizeRequest, given(locals()))
+        return self._ask("optimize", request, questions.OptimizeReply)
+
+    def target(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        target_value: float | None = None,
+        target_err: float | None = None,
+        confidence: float | None = None,
+        costs: Costs | Fields | None = None,
+        per_example: float | None = None,
+        owned: int | None = None,
+        max_n: int | None = None,
+        budget: float | None = None,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> questions.TargetReply:
+        """Find the size that reaches `target_value`, or the error rate `target_err`."""
+        request = validated(questions.TargetRequest, given(locals()))
+        return self._ask("target", request, questions.TargetReply)
+
+    def progressive(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        costs: Costs | Fields,
+        schedule: questions.Schedule | Fields | None = None,
+        fraction: float = 0.15,
+        max_n: int | None = None,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> questions.ProgressiveReply:
+        """Replay progressive sampling on a curve."""
+        request = validated(questions.ProgressiveRequest, given(locals()))
+        return self._ask("progressive", request, questions.ProgressiveReply)
+
+    def review(
+        self,
+        *,
+        points: PointsLike | None = None,
+        power_law: PowerLaw | Fields | None = None,
+        job_id: str | None = None,
+        learner: str | None = None,
+        new_points: PointsLike,
+        costs: Costs | Fields | None = None,
+        owned: int | None = None,
+        max_n: int | None = None,
+        budget: float | None = None,
+        level: float = 0.9,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> questions.ReviewReply:
+        """Check the last forecast against `new_points`."""
+        request = validated(questions.ReviewRequest, given(locals()))
+        return self._ask("review", request, questions.ReviewReply)
+
+    def compare(
+        self,
+        *,
+        curves: Sequence[questions.NamedCurve | Fields] | None = None,
+        job_id: str | None = None,
+        costs: Costs | Fields,
+        owned: int | None = None,
+        max_n: int | None = None,
+        budget: float | None = None,
+        pilot: Pilot | Fields | None = None,
+        metric: MetricLike | None = None,
+        size_unit: str | None = None,
+        method: Method = "auto",
+        percent: bool = False,
+    ) -> questions.CompareReply:
+        """Rank learners by least total cost."""
+        request = validated(questions.CompareRequest, given(locals()))
+        return self._ask("compare", request, questions.CompareReply)

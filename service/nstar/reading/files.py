@@ -137,6 +137,7 @@ def _is_plain(start: bytes) -> bool:
 
 
 def _unpack(file: IO[bytes], settings: Settings) -> Data:
+    file.seek(0)  # a descriptor that is opened again may keep its place
     start = file.read(8)
     file.seek(0)
     for signature, opener in _COMPRESSED.items():

@@ -12,7 +12,8 @@ from pydantic import (
 from pydantic_core import from_json
 
 from nstar.schemas.base import Notice, Reply, Request
-from nstar.schemas.points import Point
+from nstar.schemas.metrics import MetricChoice, NamedMetric
+from nstar.schemas.points import MeasuredPoint
 
 ColumnType = Literal["numeric", "nominal", "datetime", "text", "vector"]
 Task = Literal["classification", "regression"]
@@ -28,6 +29,10 @@ def _named_delimiter(value: object) -> object:
 
 def _from_json(value: object) -> object:
     return from_json(value) if isinstance(value, str) else value
+
+
+def _name_or_json(value: object) -> object:
+    return from_json(value) if isinstance(value, str) and value.lstrip()[:1] == "{" else value
 
 
 def _as_text(value: object) -> object:
@@ -72,15 +77,15 @@ class ReadOptions(Request):
         default=None, description="Whether 01/02/2024 has the day first (dmy) or the month (mdy)."
     )
     unit: Literal["fraction", "percent"] | None = Field(
-        default=None, description="For points: the unit of errors that carry no percent sign."
+        default=None, description="For points: the unit of scores that carry no percent sign."
     )
-    metric: Literal["error", "accuracy"] | None = Field(
-        default=None, description="For points: what the scores are, where no heading says."
+    metric: Annotated[MetricChoice | None, BeforeValidator(_name_or_json)] = Field(
+        default=None,
+        description="For points: the metric to read, where a sheet has several or no heading "
+        'says. A name, or JSON: {"name": "kappa", "higher_is_better": true}.',
     )
     size_column: str | None = Field(default=None, description="For points: the column of sizes.")
-    score_column: str | None = Field(
-        default=None, description="For points: the column of errors or accuracies."
-    )
+    score_column: str | None = Field(default=None, description="For points: the column of scores.")
 
 
 class Column(Reply):
@@ -106,10 +111,18 @@ class TableSummary(Reply):
     warnings: list[Notice]
 
 
-class PointSheet(Reply):
-    """The points found in a table. Errors are fractions."""
+class SheetCurve(Reply):
+    name: str
+    points: list[MeasuredPoint]
 
-    points: list[Point]
+
+class PointSheet(Reply):
+    """The points found in a table. Percentages become fractions, and accuracies errors."""
+
+    points: list[MeasuredPoint] = Field(description="Those of the first curve.")
+    curves: list[SheetCurve] = Field(default=[], description="One for each model in the sheet.")
+    metric: NamedMetric = Field(default="error", description="What each point's `value` is.")
+    size_unit: str | None = Field(default=None, description="What `n` counts, if not examples.")
     warnings: list[Notice]
 
 

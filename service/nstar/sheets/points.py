@@ -1,182 +1,234 @@
 """Measured points from a sheet: sizes down a column or across a row, with one run or many."""
 
 import json
+import math
 import re
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from nstar.arrays import Floats
 from nstar.errors import InputError, TooLargeError
+from nstar.metrics.classes import ACCURACY, ERROR
+from nstar.metrics.metric import Metric
 from nstar.reading import missing
 from nstar.reading.cells import Cells
-from nstar.reading.files import read_cells
-from nstar.reading.names import find_name, unique_names
+from nstar.reading.files import read_cells, unpacked_bytes
 from nstar.reading.numbers import parse_numbers, shown_marks
 from nstar.reading.phrases import counted, listed, quoted
 from nstar.schemas.base import Notice
-from nstar.schemas.points import MAX_POINTS, Point, Points
-from nstar.schemas.tables import PointSheet, ReadOptions
+from nstar.schemas.metrics import NamedMetric, OwnMetric, metric_of
+from nstar.schemas.points import MAX_POINTS, MeasuredPoint, ScoreArrays
+from nstar.schemas.tables import PointSheet, ReadOptions, SheetCurve
 from nstar.settings import Settings
-from nstar.sheets.headings import Meaning, Metric, metric_of, says_percent
+from nstar.sheets.headings import Meaning
+from nstar.sheets.selection import curve_names, meaning, named, reported, score_series, size_series
 from nstar.sheets.series import Series, read_series
 
 _MOST_CELLS = 20 * MAX_POINTS
 _SCORE_ARRAYS = re.compile(rb'\s*(\[\s*\[|\{.*"test_scores"\s*:\s*\[\s*\[)', re.DOTALL)
-_MULTIPLES = {"k": "e3", "K": "e3", "M": "e6"}
-_DIGITS = 12  # hides the rounding of 1 − accuracy
+_MULTIPLES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9"}
 
 
 def read_points(path: Path, filename: str, options: ReadOptions, settings: Settings) -> PointSheet:
-    if path.stat().st_size <= settings.max_body_bytes and _SCORE_ARRAYS.match(
-        data := path.read_bytes()
-    ):
-        return PointSheet(points=_from_score_arrays(data), warnings=[])
+    if path.stat().st_size <= settings.max_body_bytes:
+        data = unpacked_bytes(path, settings)
+        if len(data) <= settings.max_body_bytes and _SCORE_ARRAYS.match(data):
+            return _from_score_arrays(bytes(data), options.metric)
     cells = read_cells(path, filename, options, settings, verbatim=True)
     if (
         len(cells.row_numbers) > MAX_POINTS
         or len(cells.row_numbers) * len(cells.columns) > _MOST_CELLS
     ):
         raise _too_many()
-    sheet = _Sheet(cells, options)
-    return PointSheet(points=sheet.points(), warnings=sheet.warnings)
+    return _Sheet(cells, options).read()
 
 
 def _too_many() -> TooLargeError:
     return TooLargeError(f"A sheet holds up to {MAX_POINTS:,} points. Is this a dataset?", "file")
 
 
-def _from_score_arrays(data: bytes) -> list[Point]:
+def _from_score_arrays(data: bytes, choice: NamedMetric | None) -> PointSheet:
+    metric = ACCURACY if choice is None else metric_of(choice)
     try:
-        points: list[Point] = TypeAdapter(Points).validate_python(json.loads(data))
+        arrays = json.loads(data, parse_constant=lambda _: None)
+        if isinstance(arrays, list):
+            arrays = dict(zip(ScoreArrays.model_fields, arrays, strict=False))
+        scores = ScoreArrays.model_validate(arrays)
+        given = scores.points() if metric == ACCURACY else scores.points(metric)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(f"These are not the arrays of learning_curve: {cause}.", "file") from None
-    return [
-        point.model_copy(
-            update={"err": round(1 - (point.accuracy or 0), _DIGITS), "accuracy": None}
-        )
-        for point in points
-    ]
+    points = []
+    for point in given:
+        fields = point.model_dump(exclude_none=True)
+        if (accuracy := fields.pop("accuracy", None)) is not None:
+            fields["value"] = _complement(accuracy)
+        points.append(_point(fields, metric))
+    message = "The scores were read as accuracy. If `scoring` was another, name it in `metric`."
+    warnings = [] if choice else [Notice(code="read_as_accuracy", message=message)]
+    return _reply({"": points}, metric, choice, None, warnings)
+
+
+def _complement(values: Any) -> Any:
+    return np.round(1 - values, 12)  # hides the rounding of the subtraction
+
+
+def _point(fields: dict[str, float], metric: Metric) -> MeasuredPoint:
+    known = {name: float(f"{x:.15g}") for name, x in fields.items() if not math.isnan(x)}
+    if reported(metric) == ERROR:
+        known["err"] = known["value"]
+    return MeasuredPoint.model_validate(known)
+
+
+def _reply(
+    curves: dict[str, list[MeasuredPoint]],
+    metric: Metric,
+    choice: NamedMetric | None,
+    size_unit: str | None,
+    warnings: list[Notice],
+) -> PointSheet:
+    name = (reported(metric) or metric).name
+    found = [SheetCurve(name=key or name, points=points) for key, points in curves.items()]
+    return PointSheet(
+        points=found[0].points,
+        curves=found,
+        metric=choice if isinstance(choice, OwnMetric) else name,
+        size_unit=size_unit,
+        warnings=warnings,
+    )
 
 
 class _Sheet:
     def __init__(self, cells: Cells, options: ReadOptions) -> None:
         self.options = options
-        self.is_workbook = cells.is_workbook
+        self.is_workbook, self.delimiter = cells.is_workbook, cells.delimiter
         self.decimal = options.decimal if cells.delimiter else None
-        gaps = missing.AMONG_NUMBERS if options.missing is None else frozenset(options.missing)
-        self.series = read_series(cells, gaps)
         self.warnings = [note for note in cells.warnings if note.code != "no_header"]
+        self.wanted = None if options.metric is None else metric_of(options.metric)
+        gaps = missing.AMONG_NUMBERS if options.missing is None else frozenset(options.missing)
+        self.series = series = read_series(cells, gaps, self.wanted)
+        if options.size_column is None:
+            self.size = size_series(series)
+        else:
+            self.size = named(series, options.size_column, "size_column")
+        others = [one for one in series if one is not self.size]
+        if options.score_column is None:
+            self.scores = score_series(others, self.size, self.wanted)
+        else:
+            self.scores = [named(series, options.score_column, "score_column")]
+        self.others = [one for one in others if one not in self.scores]
 
-    def points(self) -> list[Point]:
-        size = self._size_series()
-        scores = self._score_series(size)
-        sizes = self._counts(size)
-        self._refuse_several_curves(size)
-
-        is_percent = [self._is_percent(one, None) for one in scores]
-        rates = np.array([self._rates(one, p) for one, p in zip(scores, is_percent, strict=True)])
-        if np.count_nonzero(~np.isnan(rates)) > MAX_POINTS:
+    def read(self) -> PointSheet:
+        sizes = self._counts(self.size)
+        stated = self._stated_metric()
+        metric = stated or ERROR
+        in_percent = [self._is_percent(one, metric) for one in self.scores]
+        values = np.array(
+            [self._values(one, metric, p) for one, p in zip(self.scores, in_percent, strict=True)]
+        )
+        is_scored = ~np.isnan(values)
+        if np.count_nonzero(is_scored) > MAX_POINTS:
             raise _too_many()
-        metric = self._metric(scores, sizes, rates)
-        errors = 1 - rates if metric == "accuracy" else rates
-        extras = self._extras(len(scores), is_percent[0])
-
-        if (np.isnan(sizes) & ~np.isnan(errors).all(axis=0)).any():
-            raise InputError(f"A row has a score but no size in {size.name}.", "file")
-        if unscored := np.count_nonzero(~np.isnan(sizes) & np.isnan(errors).all(axis=0)):
+        self._check_unnamed(sizes, values, stated)
+        if (np.isnan(sizes) & is_scored.any(axis=0)).any():
+            raise InputError(f"A row has a score but no size in {self.size.name}.", "file")
+        if unscored := np.count_nonzero(~np.isnan(sizes) & ~is_scored.any(axis=0)):
             self._note(
                 "sizes_without_score", f"Left out {counted(unscored, 'size')} with no score."
             )
-        points = []
-        for row in np.argsort(sizes, kind="stable"):
-            for run in np.flatnonzero(~np.isnan(errors[:, row])):
-                fields = {"n": sizes[row], "err": errors[run, row]}
-                fields |= {name: values[run, row] for name, values in extras.items()}
-                known = {k: round(float(v), _DIGITS) for k, v in fields.items() if not np.isnan(v)}
-                try:
-                    points.append(Point.model_validate(known))
-                except ValidationError as error:
-                    fault = error.errors()[0]
-                    where = f"At size {size.cells[row]}, {fault['loc'][0]}"
-                    raise InputError(f"{where} is not valid. {fault['msg']}.", "file") from None
-        return points
+
+        columns = {"value": values, **self._extras(metric, in_percent[0])}
+        names = curve_names(self.others, self.size) or [""] * len(sizes)
+        curves = defaultdict(list)
+        for row, run in np.argwhere(is_scored.T):
+            fields = {"n": sizes[row]} | {name: one[run, row] for name, one in columns.items()}
+            try:
+                curves[names[row]].append(_point(fields, metric))
+            except ValidationError as error:
+                fault = error.errors()[0]
+                where = f"At size {self.size.cells[row]}, {fault['loc'][0]}"
+                raise InputError(f"{where} is not valid. {fault['msg']}.", "file") from None
+        for points in curves.values():
+            points.sort(key=lambda point: point.n)
+        if len(curves) > 1:
+            message = (
+                f"The sheet holds several curves: {listed(curves)}. If they are runs of one, head "
+                "the column that names them `run`."
+            )
+            self._note("several_curves", message)
+        return _reply(curves, metric, self.options.metric, self.size.says.size_unit, self.warnings)
 
     def _note(self, code: str, message: str) -> None:
         self.warnings.append(Notice(code=code, message=message))
 
-    def _with(self, meaning: Meaning) -> list[Series]:
-        return [one for one in self.series if one.meaning == meaning]
+    def _stated_metric(self) -> Metric | None:
+        """What the scores' cells hold, by the option or a heading."""
+        first = self.scores[0]
+        metrics = [one.says.metric for one in meaning(self.others, "score") if one.says.metric]
+        metric = first.says.metric
+        if metric is None and first.says.meaning == "run" and len(set(metrics)) == 1:
+            metric = metrics[0]  # that of the runs' mean
+        if self.wanted is not None:
+            return metric if reported(metric) == reported(self.wanted) else self.wanted
+        if metric is None and first.says.says_score and first.says.meaning in ("score", "run"):
+            metric = ACCURACY
+            self._note("metric_assumed", f"Took {first.name} for accuracy. If not, set `metric`.")
+        if metric is None and first.says.meaning != "run":
+            raise InputError(f"Set `metric` to say what {first.name} measures.", "metric")
+        others = sorted({other.name for other in metrics if reported(other) != reported(metric)})
+        if others and self.options.score_column is None:
+            self._note("other_metrics", f"Read {first.name}. Set `metric` for {listed(others)}.")
+        return metric
 
-    def _named(self, name: str, field: str) -> Series:
-        names = unique_names(one.heading for one in self.series)
-        return self.series[names.index(find_name(name, names, field))]
-
-    def _size_series(self) -> Series:
-        if self.options.size_column is not None:
-            found = [self._named(self.options.size_column, "size_column")]
-        elif any(one.heading for one in self.series):
-            found = self._with("n")
-            found = [one for one in found if re.search("(?i)^n$|train", one.heading)] or found
-        else:
-            found = self.series[:1]
-        if len(found) != 1:
-            headings = listed(one.heading for one in found or self.series)
+    def _check_unnamed(self, sizes: Floats, values: Floats, stated: Metric | None) -> None:
+        rates = 1 - values if stated == ACCURACY else values
+        if not self.scores[0].heading and (rates[1:] < rates[0] / 2).all(axis=1).any():
             raise InputError(
-                f"Which of {headings} holds the training sizes? Head it n, size or samples, "
-                "or name it in `size_column`.",
-                "size_column",
+                "The columns after the sizes are too unlike to be runs. Add headings, "
+                "such as n, err and sd.",
+                "header",
             )
-        found[0].meaning = "n"
-        return found[0]
-
-    def _score_series(self, size: Series) -> list[Series]:
-        if self.options.score_column is not None:
-            return [self._named(self.options.score_column, "score_column")]
-        runs, scores = self._with("run"), self._with("score")
-        if any(one.heading for one in self.series):  # then a column with none is an index
-            runs = [one for one in runs if one.heading or (size.heading == "n" and not scores)]
-        runs = [one for one in runs if metric_of(one.heading) == "error"] or runs
-        if len({metric_of(one.heading) for one in scores}) == len(scores):
-            scores = [one for one in scores if metric_of(one.heading) == "error"] or scores
-        if len(scores) > 1 and len({one.heading for one in scores}) == 1:
-            return scores
-        found = runs if len(runs) > 1 or not scores else scores
-        found = found or self._with("")
-        if not found or (len(found) > 1 and found is not runs):
-            headings = listed(one.heading for one in found or self.series)
+        if stated is not None:
+            return
+        x, y = np.broadcast_arrays(np.log(sizes), values)
+        known = ~np.isnan(x + y)
+        if known.any() and np.dot(x[known] - x[known].mean(), y[known] - y[known].mean()) > 1e-12:
             raise InputError(
-                f"Which of {headings} holds the error rate? Head one column err or accuracy, "
-                "number the runs (run 1, run 2), or name one column in `score_column`.",
-                "score_column",
+                "The scores rise with size, and no heading says what they are. Head them with a "
+                "metric, such as accuracy or f1, or set `metric`.",
+                "metric",
             )
-        return found
+        message = "No heading names the scores, so they count as error rates. If not, set `metric`."
+        self._note("metric_assumed", message)
 
-    def _refuse_several_curves(self, size: Series) -> None:
-        for one in self._with(""):
-            is_model = re.search("(?i)model|learner|classifier|algorithm|method", one.heading)
-            curves, pairs = set(one.cells), set(zip(one.cells, size.cells, strict=True))
-            sizes = len(set(size.cells))
-            is_crossed = len(pairs) >= len(curves) * max(2, 0.75 * sizes)
-            if len(curves) > 1 and (is_crossed or (is_model and len(pairs) > sizes)):
-                raise InputError(
-                    f"The sheet holds several curves: {one.name} has {listed(sorted(curves))}. "
-                    "Send one curve, or head that column `run` if these are runs of one.",
-                    "file",
-                )
+    def _numbers(self, one: Series, cells: list[str], most: float | None) -> Floats:
+        """`most` bounds the values, and is None for counts."""
 
-    def _numbers(self, one: Series, cells: list[str], is_count: bool) -> Floats:
         def settle(mark: str, example: str) -> str:
             other = "." if mark == "," else ","
-            if not is_count:
-                return mark  # no rate reaches a thousand
-            if not all(cell.endswith(f"{mark}000") for cell in cells if cell):
+            if most is not None and most < 1000:
+                return mark
+            if most is None and not all(cell.endswith(f"{mark}000") for cell in cells if cell):
                 return other  # no count has a fraction
-            every = pa.array([cell for series in self.series for cell in series.cells])
-            return mark if shown_marks(every) == {mark} else other
+            shown = shown_marks(pa.array([cell for s in self.series for cell in s.cells]))
+            if most is None:
+                return mark if shown == {mark} else other
+            if len(shown) == 1:
+                return shown.pop()
+            if self.delimiter in (None, ",") or (mark == "." and self.delimiter != ";"):
+                return "."
+            raise InputError(
+                f"In {one.name}, the {quoted(mark)} in {quoted(example)} could mark decimals or "
+                "thousands. Set `decimal` to the decimal mark, '.' or ','.",
+                "decimal",
+            )
 
         numbers = parse_numbers(pa.array(cells, pa.string()), self.decimal, settle)
         for cell, number in zip(one.cells, numbers, strict=True):
@@ -188,102 +240,90 @@ class _Sheet:
         return numbers
 
     def _counts(self, one: Series) -> Floats:
-        cells = [re.sub(r"(?<=\d) ?([kKM])$", lambda m: _MULTIPLES[m[1]], c) for c in one.cells]
-        counts = self._numbers(one, cells, is_count=True)
+        cells = [re.sub(r"(?<=\d) ?([kKMB])$", lambda m: _MULTIPLES[m[1]], c) for c in one.cells]
+        counts = self._numbers(one, cells, None)
         for cell, count in zip(one.cells, counts, strict=True):
             if cell and ("%" in cell or count < 1 or count != round(count)):
+                unit = one.says.size_unit
+                rule = f"{unit}, or of a smaller unit" if unit else "examples, not fractions"
                 raise InputError(
                     f"{quoted(cell)} in {one.name} is not a count. Sizes are whole numbers of "
-                    "examples, not fractions of a dataset.",
+                    f"{rule}{'' if unit else ' of a dataset'}.",
                     "file",
                 )
         return counts
 
-    def _is_percent(self, one: Series, beside_percent: bool | None) -> bool:
-        """The unit of the cells that carry no percent sign."""
+    def _is_percent(self, one: Series, metric: Metric) -> bool:
+        """The unit of the scores that carry no percent sign."""
         if self.options.unit is not None:
             return self.options.unit == "percent"
-        if not says_percent(one.heading):
-            return bool(beside_percent)
-        bare = [cell if "%" not in cell else "" for cell in one.cells]
-        if (
-            beside_percent is None
-            and any(bare)
-            and not (self._numbers(one, one.cells, False) > 1).any()
-        ):
+        has_bare = any(cell and "%" not in cell for cell in one.cells)
+        if one.says.in_percent and has_bare and not (self._numbers(one, one.cells, 100) > 1).any():
             # A cell formatted as a percentage shows 20% and holds 0.2.
             doubt = f"{one.name} says percent, but no value is above 1"
-            if self.is_workbook or metric_of(one.heading) == "accuracy":
+            if self.is_workbook or metric.higher_is_better != one.says.is_complement:
                 raise InputError(f"{doubt}. Set `unit` to fraction or percent.", "unit")
             self._note("small_percentages", f"{doubt}. If 0.2 means 20%, set `unit` to fraction.")
-        return True
+        return one.says.in_percent
 
-    def _rates(self, one: Series, is_percent: bool) -> Floats:
-        rates = self._numbers(one, one.cells, is_count=False)
-        is_bare = np.array(["%" not in cell for cell in one.cells])
-        rates = np.where(is_bare & is_percent, rates / 100, rates)
-        for cell, rate in zip(one.cells, rates, strict=True):
-            if rate < 0 or rate > 1:
-                may_be_percent = 1 < rate <= 100 and not is_percent and "%" not in cell
+    def _fractions(self, one: Series, metric: Metric, in_percent: bool) -> Floats:
+        numbers = self._numbers(one, one.cells, 100 if in_percent else metric.high)
+        has_sign = np.array(["%" in cell for cell in one.cells])
+        if metric.high == 100:  # its own unit is percent
+            return np.where(has_sign, 100 * numbers, numbers)
+        return np.where(~has_sign & in_percent, numbers / 100, numbers)
+
+    def _values(self, one: Series, metric: Metric, in_percent: bool) -> Floats:
+        """In the metric's own units and direction, but an accuracy as an error."""
+        values = self._fractions(one, metric, in_percent)
+        if not metric.higher_is_better and metric.low >= 0 and not (values > 0).any():
+            values = np.abs(values)  # scikit-learn negates losses
+        high = 100 if metric.also_out_of_100 and not in_percent else metric.high
+        for cell, value in zip(one.cells, values, strict=True):
+            if value < metric.low or value > high:
+                may_be_percent = high == 1 < value <= 100 and not in_percent and "%" not in cell
+                is_rate = (metric.low, high) == (0, 1)
+                kind = "a rate from 0 to 1" if is_rate else f"from {metric.low:g} to {high:g}"
+                cure = "percent, put % in the heading or set `unit` to percent"
                 raise InputError(
-                    f"{quoted(cell)} in {one.name} is not a rate from 0 to 1."
-                    + " If it is in percent, put % in the heading or set `unit` to percent."
-                    * bool(may_be_percent),
+                    f"{quoted(cell)} in {one.name} is not {kind}, as the {metric.title} is. If it "
+                    f"is {f'in {cure}' if may_be_percent else 'another metric, set `metric`'}.",
                     "unit" if may_be_percent else "file",
                 )
-        return rates
+        return _complement(values) if one.says.is_complement != (metric == ACCURACY) else values
 
-    def _metric(self, scores: list[Series], sizes: Floats, rates: Floats) -> Metric:
-        with np.errstate(invalid="ignore"):
-            if not scores[0].heading and (rates[1:] < rates[0] / 2).all(axis=1).any():
-                raise InputError(
-                    "The columns after the sizes are too unlike to be runs. Add headings, "
-                    "such as n, err and sd.",
-                    "header",
-                )
-        stated = self.options.metric or metric_of(scores[0].heading)
-        if stated is not None:
-            if self.options.metric is None and not re.search(
-                "(?i)err|acc|correct|miscl", scores[0].heading
-            ):
-                self._note("metric_assumed", f"Took {scores[0].name} for accuracy.")
-            return stated
-        x, y = np.broadcast_arrays(np.log(sizes), rates)
-        known = ~np.isnan(x + y)
-        if known.any() and np.dot(x[known] - x[known].mean(), y[known] - y[known].mean()) > 1e-12:
-            raise InputError(
-                "The scores rise with size, and no heading says what they are. Head them err "
-                "or accuracy, or set `metric`.",
-                "metric",
-            )
-        self._note("metric_assumed", "No heading names the scores, so they count as error rates.")
-        return "error"
-
-    def _extras(self, runs: int, is_percent: bool) -> dict[str, Floats]:
+    def _extras(self, metric: Metric, in_percent: bool) -> dict[str, Floats]:
         """The optional fields, each as (runs, rows)."""
-        extras = {}
-        # A spread or a count of runs beside the runs themselves describes their mean.
-        for meaning in (
-            "n_test",
-            "train_err",
-            "model_size",
-            "vote_correlation",
-            *(("sd", "runs") if runs == 1 else ()),
-        ):
-            found = [one for one in self.series if one.meaning == meaning]
-            if len(found) in (1, runs):
-                values = np.array([self._extra(one, is_percent) for one in found])
-                extras[meaning] = np.broadcast_to(values, (runs, values.shape[1]))
+        fields: list[Meaning] = ["n_test", "model_size", "vote_correlation"]
+        if reported(metric) == ERROR:
+            fields.append("train_err")
+        if len(self.scores) == 1:  # beside the runs themselves, these describe their mean
+            fields += ["sd", "runs"]
+            if meaning(self.others, "n_test"):  # without it, `se` is that of the runs' mean
+                fields.append("se")
+        extras: dict[str, Floats] = {}
+        for field in fields:
+            found = [one for one in meaning(self.others, field) if self._is_about(one, metric)]
+            if len(found) in (1, len(self.scores)):
+                values = np.array([self._extra(one, metric, in_percent) for one in found])
+                extras[field] = np.broadcast_to(values, (len(self.scores), values.shape[1]))
         return extras
 
-    def _extra(self, one: Series, is_percent: bool) -> Floats:
-        if one.meaning in ("n_test", "runs"):
+    def _is_about(self, one: Series, metric: Metric) -> bool:
+        if one.says.metric is not None:
+            return reported(one.says.metric) == reported(metric)
+        if one.says.meaning not in ("sd", "se"):
+            return True
+        # A spread that names no metric is that of the scores before it.
+        before = meaning(self.series[: self.series.index(one)], "score")[-1:]
+        return all(s in self.scores or reported(s.says.metric) == reported(metric) for s in before)
+
+    def _extra(self, one: Series, metric: Metric, in_percent: bool) -> Floats:
+        if one.says.meaning in ("n_test", "runs"):
             return self._counts(one)
-        if one.meaning in ("model_size", "vote_correlation"):
-            return self._numbers(one, one.cells, is_count=False)
-        rates = self._rates(one, self._is_percent(one, is_percent))
-        return (
-            1 - rates
-            if one.meaning == "train_err" and metric_of(one.heading) == "accuracy"
-            else rates
-        )
+        if one.says.meaning in ("model_size", "vote_correlation"):
+            return self._numbers(one, one.cells, 100)
+        in_percent |= one.says.in_percent and self.options.unit is None
+        if one.says.meaning == "train_err":
+            return self._values(one, one.says.metric or metric, in_percent)
+        return self._fractions(one, metric, in_percent)

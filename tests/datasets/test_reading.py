@@ -1,5 +1,6 @@
 """What a file leaves open, and how an option settles it."""
 
+import csv
 import gzip
 import io
 import random
@@ -12,10 +13,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from nstar.errors import InputError, TooLargeError
-from nstar.reading import regular
-from nstar.reading.delimited import Delimited
+from nstar.reading import delimited
+from nstar.reading.files import read_cells
 from nstar.reading.names import find_name
 from nstar.reading.table import table_from_frame
+from nstar.schemas.tables import ReadOptions
+from nstar.settings import Settings
 from tests.datasets.files import codes, workbook, zipped
 
 TWO_SHEETS = workbook(Train=[["x", "y"], [1, "a"]], Test=[["x", "y"], [2, "b"]])
@@ -144,17 +147,26 @@ def test_tab_separated_text_may_begin_with_a_quotation(read):
     assert table.frame["text"].tolist() == ['"Great" film', 'so "so"']
 
 
-@pytest.mark.parametrize("late", ['7.5,"two\nlines"', "NA,é", "Total,", "x,y", "", " 3 , b "])
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_quick_parser_agrees_with_the_careful_one(read, monkeypatch, late, encoding):
-    content = ("x,y\n" + "1,a\n2,b\n" * 70 + late + "\n").encode(encoding)
-    monkeypatch.setattr(regular, "_PIECE_BYTES", 1)
-    monkeypatch.setattr(regular, "_PIECE_BYTES_PER_COLUMN", 1)
-    quick = read(content)
-    monkeypatch.setattr(Delimited, "read_quickly", lambda _: None)
-    careful = read(content)
-    pd.testing.assert_frame_equal(quick.frame, careful.frame)
-    assert quick.summary == careful.summary
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_cells_are_those_that_the_csv_module_wrote(tmp_path, monkeypatch, delimiter):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 256)
+    rng = random.Random(0)
+
+    def row():
+        cells = ["".join(rng.choices('aé1 ,;\t"\n', k=rng.randrange(5))) for _ in range(3)]
+        return [*rng.choice([cells[:1], cells[:2], cells, [*cells, "", ""]])]
+
+    rows = [["7", "8", "9", "0"]] * 3 + [[str(i), *row()] for i in range(400)]
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([[*"wxyz"], *rows])
+    (path := tmp_path / "table").write_bytes(text.getvalue().encode())
+    cells = read_cells(path, "", ReadOptions(delimiter=delimiter), Settings())
+    read_back = zip(*(column.fill_null("").to_pylist() for column in cells.columns), strict=True)
+    assert list(map(list, read_back)) == [[*row, "", ""][:4] for row in rows]
+
+
+def test_an_open_quote_in_tab_separated_text_swallows_no_row(read):
+    table = read('text\ty\n"so it began\ta\na 5" nail\tb\nsaid "no" twice\ta\n')
+    assert table.frame["text"].tolist() == ['"so it began', 'a 5" nail', 'said "no" twice']
 
 
 def test_a_change_of_type_far_down_is_noticed(read):

@@ -259,13 +259,11 @@ class ColumnReader:
 
     @cached_property
     def _table_marks(self) -> set[str]:
-        def is_written(kind: pa.DataType) -> bool:
-            is_parsed = self.cells.delimiter and kind == pa.float64()
-            is_text = kind in (pa.string(), pa.large_string()) or pa.types.is_dictionary(kind)
-            return bool(is_text or is_parsed)
-
         samples = [
-            c[:_SAMPLE_ROWS].cast(pa.string()) for c in self.cells.columns if is_written(c.type)
+            column[:_SAMPLE_ROWS].cast(pa.string())
+            for column in self.cells.columns
+            if column.type in (pa.string(), pa.large_string())
+            or pa.types.is_dictionary(column.type)
         ]
         chunks = [chunk for sample in samples for chunk in sample.chunks]
         return shown_marks(tidied(pa.chunked_array(chunks, pa.string()).combine_chunks()))

@@ -44,8 +44,6 @@ def table_body(header: Header, columns: list[pa.ChunkedArray], delimiter: str | 
         )
         warnings.append(Notice(code="footer_skipped", message=message))
 
-    if warnings != header.warnings:  # a dictionary would remember the words of rows left out
-        columns = [c.cast(pa.string()) if pa.types.is_dictionary(c.type) else c for c in columns]
     if not keep.all():
         columns = [column.filter(pa.array(keep)) for column in columns]
     used = [j for j in range(width) if headings[j] or not _equals(columns[j], "").all()]
@@ -60,29 +58,16 @@ def table_body(header: Header, columns: list[pa.ChunkedArray], delimiter: str | 
 
 
 def _equals(column: pa.ChunkedArray, text: str) -> Flags:
-    if pa.types.is_dictionary(column.type):
-        same = pa.chunked_array(
-            [
-                pa.array(_equals(chunk.dictionary, text), pa.bool_()).take(chunk.indices)
-                for chunk in column.chunks
-            ],
-            pa.bool_(),
-        )
-    elif pa.types.is_string(column.type):
-        same = pc.equal(pc.utf8_trim_whitespace(column), text).fill_null(not text)
-    else:  # numbers, which a repeated header would have kept from being parsed
-        same = column.is_null() if not text else pa.repeat(False, len(column))
+    same = pc.equal(pc.utf8_trim_whitespace(column), text).fill_null(not text)
     return np.asarray(same.to_numpy(zero_copy_only=False))
 
 
 def _rows_equal_to(row: list[str], columns: list[pa.ChunkedArray]) -> Ints:
-    # A column of numbers is the quickest to rule rows out.
-    order = sorted(range(len(row)), key=lambda j: not pa.types.is_primitive(columns[j].type))
-    found = np.flatnonzero(_equals(columns[order[0]], row[order[0]]))
-    for j in order[1:]:
+    found = np.flatnonzero(_equals(columns[0], row[0]))
+    for cell, column in zip(row[1:], columns[1:], strict=True):
         if not len(found):
             break
-        found = found[_equals(columns[j].take(found), row[j])]
+        found = found[_equals(column.take(found), cell)]
     return found
 
 

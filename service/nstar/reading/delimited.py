@@ -1,4 +1,4 @@
-"""CSV and its relatives, as UTF-8. Arrow parses regular files, and the csv module the rest."""
+"""CSV and its relatives, as UTF-8 with plain line ends. Arrow reads every cell as text."""
 
 import csv
 import re
@@ -6,133 +6,121 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.csv as arrow_csv
 
 from nstar.errors import InputError
-from nstar.reading.cells import Cells, Data, gather
+from nstar.reading.cells import Cells, Data
 from nstar.reading.data_rows import table_body
 from nstar.reading.header import find_header, take_head
+from nstar.reading.limits import check_shape
 from nstar.reading.phrases import counted, listed
-from nstar.reading.regular import likely_type, regular_columns
+from nstar.reading.quoting import well_quoted
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ReadOptions
 from nstar.settings import Settings
 
-_SEP_LINE = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?sep=([\t!#-~])"?[,;\t]*(?=\r?\n))?', re.IGNORECASE)
-# Tab-separated text often has no quoting, so a cell may merely begin with a quotation.
-_BARE_QUOTES = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*+" *[^\s][^\t\r\n]*')
+_SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t]*(?=\n)', re.IGNORECASE)
+_SPARE_SPACES = re.compile(rb"^[ \t]+|(?<![ \t])[ \t]+$|(?<= ) +", re.MULTILINE)
+_LINE = re.compile(rb".*\n|.+")
+_BLOCK_BYTES = 2**24  # no row may be longer
 _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
 
 csv.field_size_limit(2**31 - 1)
 
 
-class _Lines:
-    """Lines from a position on, remembering where each ends."""
+def read_delimited(data: Data, options: ReadOptions, settings: Settings) -> Cells:
+    """Refuses a row with too many cells, and notes those with too few."""
+    delimiter = options.delimiter
+    if declared := _SEP_LINE.match(data):
+        data, delimiter = data[declared.end() :], delimiter or declared[1].decode()
+    delimiter = delimiter or _find_delimiter(_lines(data))
+    data = well_quoted(_SPARE_SPACES.sub(b"", data) if delimiter == " " else data, delimiter)
 
-    def __init__(self, data: Data, start: int) -> None:
-        self.data = data
-        self.position = start
+    first_rows = csv.reader(_lines(data), delimiter=delimiter)
+    head = take_head(first_rows, options, settings)
+    header = find_header(head, options)
+    width = len(header.headings) or _usual_width(head[header.body :])[0]
+    table, odd = _parse(data, delimiter, width, header.body, settings)
+    if odd:  # they are brought to the table's width, and put back in their places
+        mended = "".join(_to_width(row, delimiter) + "\n" for row in odd).encode()
+        rest, _ = _parse(mended, delimiter, width, 0, settings)
+        places = np.array([row.number for row in odd]) - header.body - 1
+        others = np.delete(np.arange(len(table) + len(rest)), places)
+        table = pa.concat_tables([table, rest]).take(np.argsort(np.append(others, places)))
 
-    def __iter__(self) -> Iterator[str]:
-        while (start := self.position) < len(self.data):
-            self.position = self.data.find(b"\n", start) + 1 or len(self.data)
-            yield self.data[start : self.position].decode()
-
-
-class Delimited:
-    """Finds the delimiter and the header from the first rows."""
-
-    def __init__(self, data: Data, options: ReadOptions, settings: Settings) -> None:
-        self._data, self._options, self._settings = data, options, settings
-        opening = _SEP_LINE.match(data)
-        start, declared = (opening.end(), opening[1]) if opening else (0, None)
-        self._delimiter: str = options.delimiter or (
-            declared.decode() if declared else _find_delimiter(_Lines(data, start))
+    cells = table_body(header, table.columns, delimiter)
+    short = [row.number for row in odd if row.actual_columns < width]
+    if short and len(kept := np.intersect1d(short, cells.row_numbers)):
+        message = (
+            f"Too few cells in {counted(len(kept), 'row')}, first in row {kept[0]}. "
+            "The last cells of such a row count as missing."
         )
-        lines, starts = _Lines(data, start), [start]
+        cells.warnings.append(Notice(code="short_rows", message=message))
+    return cells
 
-        def rows() -> Iterator[list[str]]:
-            for row in self._rows(lines, 1):
-                starts.append(lines.position)
-                yield row
 
-        head = take_head(rows(), options, settings)
-        self._header = find_header(head, options)
-        self._start = starts[self._header.body]
-        self._first_rows = [row for row in head[self._header.body :] if row]
-        self._width = len(self._header.headings) or _usual_width(self._first_rows)[0]
-        # Arrow misreads a quote after a space, and one that encloses part of a cell.
-        text = data[start : starts[-1]].decode()
-        self._suits_arrow = not (
-            self._delimiter == " "
-            or f'{self._delimiter} "' in text
-            or (self._delimiter == "\t" and any(map(_BARE_QUOTES.search, text.split("\n"))))
+def _lines(data: Data) -> Iterator[str]:
+    return (line[0].decode() for line in _LINE.finditer(data))
+
+
+def _parse(
+    data: Data, delimiter: str, width: int, skipped: int, settings: Settings
+) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
+    """The rows that have `width` cells, and the others."""
+    odd: list[arrow_csv.InvalidRow] = []
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        odd.append(row)
+        return "skip"
+
+    names = list(map(str, range(width)))
+    reader = arrow_csv.open_csv(
+        pa.BufferReader(pa.py_buffer(data)),
+        arrow_csv.ReadOptions(
+            column_names=names,
+            skip_rows_after_names=skipped,
+            block_size=_BLOCK_BYTES,
+            use_threads=False,
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=data.find(b'"') >= 0,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    batches, rows = [], 0
+    for batch in reader:
+        batches.append(batch)
+        rows += len(batch)
+        check_shape(rows, width, settings)
+    check_shape(rows + len(odd), width, settings)
+    return pa.Table.from_batches(batches, reader.schema), odd
+
+
+def _to_width(row: arrow_csv.InvalidRow, delimiter: str) -> str:
+    text: str = row.text
+    spare = row.actual_columns - row.expected_columns
+    if spare < 0:
+        return text + delimiter * -spare
+    kept, *cut = text.rsplit(delimiter, spare)
+    if any(cell.strip() not in ("", '""') for cell in cut):
+        raise InputError(
+            f"Row {row.number} has {row.actual_columns} cells where the table has "
+            f"{row.expected_columns} columns: {listed(*csv.reader([text], delimiter=delimiter))}. "
+            "Quote any cell that holds the delimiter, or set `delimiter` or `header`.",
+            "file",
         )
-
-    def read_quickly(self) -> Cells | None:
-        """With plain numbers parsed already, or None if the file is not regular."""
-        widths = set(map(len, self._first_rows))
-        if not self._suits_arrow or widths != {self._width}:
-            return None
-        types = [
-            likely_type(cells, self._delimiter) for cells in zip(*self._first_rows, strict=True)
-        ]
-        if self._options.types or self._options.decimal == ",":
-            types = [pa.string()] * self._width
-        columns = regular_columns(self._data, self._start, self._delimiter, types, self._settings)
-        return table_body(self._header, columns, self._delimiter) if columns else None
-
-    def read(self) -> Cells:
-        """As text, refusing a row with too many cells and noting those with too few."""
-        first, width, short = self._header.body + 1, self._width, set()
-
-        def rows() -> Iterator[list[str]]:
-            for number, row in enumerate(self._rows(_Lines(self._data, self._start), first), first):
-                if len(row) < width:
-                    short.add(number)
-                elif len(row) > width and any(cell.strip() for cell in row[width:]):
-                    raise InputError(
-                        f"Row {number} has {len(row)} cells where the table has {width} columns: "
-                        f"{listed(row)}. Quote any cell that holds the delimiter, "
-                        "or set `delimiter` or `header`.",
-                        "file",
-                    )
-                yield row[:width]
-
-        cells = table_body(self._header, gather(rows(), self._settings), self._delimiter)
-        if short and (kept := short.intersection(cells.row_numbers.tolist())):
-            message = (
-                f"Too few cells in {counted(len(kept), 'row')}, first in row {min(kept)}. "
-                "The last cells of such a row count as missing."
-            )
-            cells.warnings.append(Notice(code="short_rows", message=message))
-        return cells
-
-    def _rows(self, lines: Iterable[str], number: int) -> Iterator[list[str]]:
-        """Rows from the one numbered `number` on."""
-        after_quote = re.compile(rf'" +(?={re.escape(self._delimiter)}|\r?$)')
-        if self._delimiter == " ":
-            lines = (line.strip() + "\n" for line in lines)
-        else:
-            lines = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
-        if self._delimiter == "\t":
-            lines = (_BARE_QUOTES.sub(_in_quotes, line) if '"' in line else line for line in lines)
-        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
-        try:
-            for row in reader:
-                yield row
-                number += 1
-        except csv.Error:
-            raise InputError(
-                f"Row {number} has a quote that does not close at the end of its cell. "
-                'Put such a cell in quotes, and double each quote inside it: "a ""b"" c".',
-                "file",
-            ) from None
-
-
-def _in_quotes(cell: re.Match[str]) -> str:
-    return '"' + cell[0].replace('"', '""') + '"'
+    return kept
 
 
 def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:

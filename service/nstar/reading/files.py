@@ -11,7 +11,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +21,7 @@ from python_calamine import CalamineError
 
 from nstar.errors import InputError
 from nstar.reading.cells import Cells, Data
-from nstar.reading.delimited import Delimited
+from nstar.reading.delimited import read_delimited
 from nstar.reading.limits import check_bytes, check_shape
 from nstar.reading.phrases import listed, quoted
 from nstar.reading.records import read_arff, read_json, read_parquet
@@ -44,6 +44,7 @@ _ARFF = re.compile(rb"(?:\s|%.*+)*+@relation\b", re.IGNORECASE)
 _JSON = re.compile(rb'(?:\s|(?:```|//|#).*+)*+(?:\[\s*)?\{\s*"')
 _NO_TABLE = re.compile(rb"\s*(?:<!doctype|<html|<\?xml|<table|%PDF|\{\\rtf)", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_REPLACED = {b"\0": b"", codecs.BOM_UTF8: b"", b"\r\r\n": b"\n", b"\r\n": b"\n", b"\r": b"\n"}
 _DAMAGE = (
     OSError,
     EOFError,
@@ -63,13 +64,10 @@ def read_table(path: Path, filename: str, options: ReadOptions, settings: Settin
     return table_from_cells(read_cells(path, filename, options, settings), options)
 
 
-def read_cells(
-    path: Path, filename: str, options: ReadOptions, settings: Settings, *, verbatim: bool = False
-) -> Cells:
-    """With `verbatim`, numbers in delimited text stay as they were written."""
+def read_cells(path: Path, filename: str, options: ReadOptions, settings: Settings) -> Cells:
     check_bytes(path.stat().st_size, settings)
     with path.open("rb") as file, _refusing_damage(filename):
-        cells = _parse(_unpack(file, settings), options, settings, verbatim)
+        cells = _parse(_unpack(file, settings), options, settings)
     numbers = sum(list_lengths(c).max(initial=0) for c in cells.columns if holds_lists(c))
     check_shape(len(cells.row_numbers), int(numbers), settings)
     return cells
@@ -94,7 +92,7 @@ def _refusing_damage(filename: str) -> Iterator[None]:
         ) from error
 
 
-def _parse(data: Data, options: ReadOptions, settings: Settings, verbatim: bool) -> Cells:
+def _parse(data: Data, options: ReadOptions, settings: Settings) -> Cells:
     start = data[:_START_BYTES]
     if data[:4] in (b"", codecs.BOM_UTF8):
         raise InputError("The file holds no table: it is empty.", "file")
@@ -106,16 +104,7 @@ def _parse(data: Data, options: ReadOptions, settings: Settings, verbatim: bool)
     if start.startswith((_ZIP, _OLD_EXCEL)):
         return read_workbook(bytes(data), options, settings)
 
-    # Arrow takes regular text as it is, which saves two copies of a large file.
-    if not (verbatim or options.encoding) and _is_plain(start):
-        with suppress(UnicodeDecodeError, csv.Error):
-            if cells := Delimited(data, options, settings).read_quickly():
-                return cells
-
-    text = _decode(bytes(data), options.encoding).replace("\0", "").removeprefix("\ufeff")
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    data = text.removesuffix("\x1a").encode()
-    del text
+    data = _as_plain_utf8(data, options.encoding)
     if _NO_TABLE.match(data) or len(_CONTROL.findall(data, 0, 2000)) > len(data[:2000]) / 100:
         raise InputError(
             "The file is not a table in CSV, TSV, Excel, Parquet, JSON Lines or ARFF. "
@@ -123,17 +112,29 @@ def _parse(data: Data, options: ReadOptions, settings: Settings, verbatim: bool)
             "file",
         )
     if _ARFF.match(data):
-        return read_arff(data.decode(), settings)
+        return read_arff(str(data, "utf-8"), settings)
     if _JSON.match(data):
-        return read_json(data.decode(), settings)
-    delimited = Delimited(data, options, settings)
-    return (None if verbatim else delimited.read_quickly()) or delimited.read()
+        return read_json(str(data, "utf-8"), settings)
+    return read_delimited(data, options, settings)
 
 
-def _is_plain(start: bytes) -> bool:
-    start = start.removeprefix(codecs.BOM_UTF8)
-    is_other = any(kind.match(start) for kind in (_ARFF, _JSON, _NO_TABLE))
-    return not (is_other or _CONTROL.search(start) or re.search(rb"\r[^\n]", start))
+def _as_plain_utf8(data: Data, encoding: str | None) -> Data:
+    """A file that needs no change is not copied, for it may take gigabytes."""
+    if encoding or not _is_utf8(data):
+        data = _decode(bytes(data), encoding).encode()
+    for old, new in _REPLACED.items():
+        if data.find(old[:1]) >= 0 and data.find(old) >= 0:  # one byte is quicker to look for
+            data = bytes(data).replace(old, new)
+    return data[:-1] if data[-1:] == b"\x1a" else data
+
+
+def _is_utf8(data: Data) -> bool:
+    try:
+        ends = pa.array([0, len(data)]).buffers()[1]
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _unpack(file: IO[bytes], settings: Settings) -> Data:

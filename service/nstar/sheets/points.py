@@ -39,7 +39,7 @@ def read_points(path: Path, filename: str, options: ReadOptions, settings: Setti
         data = unpacked_bytes(path, settings)
         if len(data) <= settings.max_body_bytes and _SCORE_ARRAYS.match(data):
             return _from_score_arrays(bytes(data), options.metric)
-    cells = read_cells(path, filename, options, settings, verbatim=True)
+    cells = read_cells(path, filename, options, settings)
     if (
         len(cells.row_numbers) > MAX_POINTS
         or len(cells.row_numbers) * len(cells.columns) > _MOST_CELLS

@@ -89,6 +89,9 @@ def test_the_arrays_of_learning_curve_are_read(read_sheet):
     named = dict(zip(["train_sizes", "train_scores", "test_scores"], arrays, strict=True))
     for document in (arrays, named):
         assert pairs(read_sheet(json.dumps(document))) == CURVE[:2]
+    assert codes(read_sheet(json.dumps(arrays))) == ["read_as_accuracy"]
+    losses = read_sheet("[[10, 40], [[-1], [-2]], [[-7, -9], [-5, NaN]]]", metric="mae")
+    assert (losses.metric, values(losses), codes(losses)) == ("mae", [8, 5], [])
 
 
 def test_assumptions_and_gaps_are_reported(read_sheet):

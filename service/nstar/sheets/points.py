@@ -58,18 +58,17 @@ def _from_score_arrays(data: bytes, choice: NamedMetric | None) -> PointSheet:
         arrays = json.loads(data, parse_constant=lambda _: None)
         if isinstance(arrays, list):
             arrays = dict(zip(ScoreArrays.model_fields, arrays, strict=False))
-        scores = ScoreArrays.model_validate(arrays)
-        given = scores.points() if metric == ACCURACY else scores.points(metric)
-    except InputError:
-        raise
+        given = ScoreArrays.model_validate(arrays).points(metric)
+    except InputError as error:
+        raise InputError(error.detail, "file") from None
     except (ValueError, RecursionError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(f"These are not the arrays of learning_curve: {cause}.", "file") from None
     points = []
     for point in given:
         fields = point.model_dump(exclude_none=True)
-        if (accuracy := fields.pop("accuracy", None)) is not None:
-            fields["value"] = _complement(accuracy)
+        if metric == ACCURACY:
+            fields["value"] = _complement(point.value)
         points.append(_point(fields, metric))
     message = "The scores were read as accuracy. If `scoring` was another, name it in `metric`."
     warnings = [] if choice else [Notice(code="read_as_accuracy", message=message)]

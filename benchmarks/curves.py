@@ -31,11 +31,12 @@ from nstar import Client
 from nstar.datasets.encoding import encode
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind
-from nstar.learners.scikit import MODELS
+from nstar.learners.models import CLASSIFIERS
 from nstar.reading.table import table_from_frame
 from nstar.schemas.learners import DEFAULT_LEARNER
 from nstar.schemas.measurement import Measurement
 from nstar.settings import Settings
+from tests.learners.pipelines import ordinary_pipeline
 from tests.servers import Api, Redis, Worker
 
 CORES = Settings().cores
@@ -140,8 +141,8 @@ class SameForest(ClassifierMixin, BaseEstimator):
         rows = np.asfortranarray(np.vstack([self.x_, x])), self.n_values, np.append(self.y_, y)
         train, test = np.split(np.arange(len(rows[2])), [len(self.y_)])
         learner = bind(DEFAULT_LEARNER, Examples(*rows, self.classes))
-        fits = learner.fit_prefixes(train, np.array([len(train)]), test, None, int(self.y_.sum()))
-        return np.mean(fits.predictions[0] == y)
+        fits = learner.fit_prefixes(train, np.array([len(train)]), test, int(self.y_.sum()))
+        return np.mean(fits.classes() == y)
 
 
 def run_job(client, dataset, **job):
@@ -189,12 +190,12 @@ def scikit(client, folder):
     names = {"vehicle": [400, 500, 600], "hypothyroid": [400, 1000, 2300]}
     cases = {name: Case(client, folder, name) for name in names}
     print(heading("Learner", *(f"Times faster on {name}" for name in names)))
-    for learner in MODELS:
+    for learner in CLASSIFIERS:
         repeats = 10 if learner in ("mlp", "gradient_boosting", "random_forest") else 50
         spec, ratios = Measurement(label="", learners=[{"name": learner}]).learners[0], []
         for name, sizes in names.items():
             case = cases[name]
-            pipeline = bind(spec, case.examples).pipeline(np.arange(sizes[0]), 0)
+            pipeline = ordinary_pipeline(spec, case.examples, np.arange(sizes[0]), 0)
             ours, _ = case.holdout(learner, repeats, sizes=sizes)
             ratios.append(case.peer(pipeline, sizes, repeats)[0] / ours)
         print(row(f"`{learner}`", *ratios))

@@ -26,8 +26,8 @@ def error_and_seconds(spec, examples):
         rows = np.random.default_rng(seed).permutation(len(examples.labels))
         test, train = np.split(rows, [len(rows) // 4])
         started = time.process_time()
-        fits = learner.fit_prefixes(train, np.array([len(train)]), test, None, seed)
-        wrong = fits.predictions[0] != examples.labels[test]
+        fits = learner.fit_prefixes(train, np.array([len(train)]), test, seed)
+        wrong = fits.classes() != examples.labels[test]
         runs.append((100 * wrong.mean(), time.process_time() - started))
     return np.mean(runs, axis=0)
 

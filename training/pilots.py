@@ -71,12 +71,12 @@ def _save_pilot(x, y, rows, sizes, seed, path, **facts):
 def beside_the_truth(result, examples: Examples, sizes: list[int], seed: int) -> dict:
     """A job's points, and the real error of training on the first rows and testing on the rest."""
     train, test = np.split(np.arange(len(examples.labels)), [sizes[-1]])
-    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, np.array(sizes), test, None, seed)
+    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, np.array(sizes), test, seed)
     return {
         "points": [point.model_dump(exclude_none=True) for point in result.curves[0].points],
         "pilot": result.pilot.model_dump(),
         "sizes": sizes,
-        "errors": (fits.predictions != examples.labels[test]).mean(axis=1).tolist(),
+        "errors": (fits.classes()[fits.line] != examples.labels[test]).mean(axis=1).tolist(),
     }
 
 

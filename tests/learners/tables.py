@@ -1,5 +1,7 @@
 """Generated tables, and short ways to fit them."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import TypeAdapter
 
@@ -34,12 +36,25 @@ def mixed_table(seed, rows=300, missing=0.1, classes=3):
     return examples_of(list(np.where(holes, np.nan, columns)), labels, n_values)
 
 
-def fit(name, examples, train, test, sizes=None, loss=None, seed=0, **params):
+def numbers_table(seed, rows=300):
+    """The same columns, and a number that depends on some of each kind."""
+    examples = mixed_table(seed, rows)
+    x, noise = np.nan_to_num(examples.features), np.random.default_rng(seed).normal(size=rows)
+    targets = 100 + 3 * x[:, 0] + x[:, 1] + 4 * (x[:, 4] == 2) + noise
+    return replace(examples, labels=np.zeros(rows, np.int32), classes=(), targets=targets)
+
+
+def fit(name, examples, train, test, sizes=None, calibrate=False, seed=0, **params):
     train, test = np.asarray(train), np.asarray(test)
     sizes = np.array(sizes or [len(train)])
-    return bind(spec_of(name, **params), examples).fit_prefixes(train, sizes, test, loss, seed)
+    return bind(spec_of(name, **params), examples, calibrate).fit_prefixes(train, sizes, test, seed)
+
+
+def predicted(fits):
+    """Classes, (sizes, test rows)."""
+    return fits.classes()[fits.line]
 
 
 def errors(name, examples, train, test, **options):
-    predictions = fit(name, examples, train, test, **options).predictions
-    return np.mean(predictions != examples.labels[np.asarray(test)], axis=1)
+    classes = predicted(fit(name, examples, train, test, **options))
+    return np.mean(classes != examples.labels[np.asarray(test)], axis=1)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nstar.learners.estimators import C45Classifier, InformationNetworkClassifier
-from tests.learners.tables import fit, mixed_table
+from tests.learners.tables import fit, mixed_table, predicted
 
 ESTIMATORS = {"c45": C45Classifier, "information_network": InformationNetworkClassifier}
 
@@ -24,7 +24,7 @@ def test_predicts_as_the_learner_in_a_job_does(name, seed):
         frame[column] = pd.Categorical.from_codes(codes, range(examples.n_values[column]))
     model = ESTIMATORS[name]().fit(frame[:400], examples.labels[:400])
     fits = fit(name, examples, range(400), range(400, 600))
-    np.testing.assert_array_equal(model.predict(frame[400:]), fits.predictions[0])
+    np.testing.assert_array_equal(model.predict(frame[400:]), predicted(fits)[0])
     assert model.tree_size_ == fits.model_size[0]
 
 

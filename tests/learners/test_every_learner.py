@@ -9,8 +9,16 @@ from pydantic import ValidationError
 
 from nstar.learners.catalogue import estimated_seconds, smallest_size, warm_up
 from nstar.learners.trees import c45, forest, network
-from nstar.schemas.learners import LearnerSpec
-from tests.learners.tables import errors, examples_of, fit, mixed_table, spec_of
+from nstar.schemas.learners import FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY, LearnerSpec
+from tests.learners.tables import (
+    errors,
+    examples_of,
+    fit,
+    mixed_table,
+    numbers_table,
+    predicted,
+    spec_of,
+)
 
 NAMES = [get_args(s.model_fields["name"].annotation)[0] for s in get_args(get_args(LearnerSpec)[0])]
 QUICK = {
@@ -21,7 +29,12 @@ QUICK = {
 TRAIN, TEST = np.arange(200), np.arange(200, 300)
 
 
-@pytest.fixture(params=NAMES)
+@pytest.fixture(params=[name for name in NAMES if name not in FOR_CLASSES_ONLY])
+def regressor(request):
+    return {"name": request.param, **QUICK.get(request.param, {})}
+
+
+@pytest.fixture(params=[name for name in NAMES if name not in FOR_NUMBERS_ONLY])
 def learner(request):
     return {"name": request.param, **QUICK.get(request.param, {})}
 
@@ -51,36 +64,35 @@ def test_a_fit_depends_on_its_own_rows_and_the_seed_alone(learner):
     labels[80:] = 0
     changed = replace(examples, features=features, labels=labels)
     alone = run(fit, learner, changed, TRAIN[:80], TEST, seed=2**64 + 5)
-    np.testing.assert_array_equal(alone.predictions[0], among_others.predictions[1])
-    np.testing.assert_equal(alone.train_err[0], among_others.train_err[1])
+    np.testing.assert_array_equal(alone.by_row()[0], among_others.by_row()[1])
     np.testing.assert_equal(alone.model_size[0], among_others.model_size[1])
 
 
 def test_a_subset_with_one_class_predicts_it(learner):
     examples = examples_of([np.arange(30)], [2] * 10 + [0, 1] * 10)
     fits = run(fit, learner, examples, range(10), range(10, 30))
-    assert (fits.predictions == 2).all()
-    assert fits.train_err == 0
+    assert (fits.by_row() == [0, 0, 1]).all()
     is_tree = learner["name"] in ("c45", "information_network", "decision_tree")
     np.testing.assert_equal(fits.model_size[0], 1 if is_tree else np.nan)
 
 
-@pytest.mark.parametrize("loss", [None, 1 - np.eye(4)])
-def test_awkward_columns_and_rare_classes_at_the_smallest_sizes(learner, loss):
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_awkward_columns_and_rare_classes_at_the_smallest_sizes(learner, calibrate):
     rng, empty = np.random.default_rng(0), np.full(40, np.nan)
     late = np.where(np.arange(40) < 25, np.nan, 1.0)
     columns = [empty, empty, late, np.ones(40), rng.normal(size=40) * 1e300, np.arange(40)]
     examples = examples_of(columns, [0, 1, 3] + [0, 0, 1] * 12 + [2], [0, 3, 0, 0, 0, 40])
     least, _ = smallest_size(spec_of(learner["name"]))
     sizes = [least, least + 1, least + 2, 30]
-    fits = run(fit, learner, examples, range(30), range(30, 40), sizes=sizes, loss=loss)
-    assert np.isin(fits.predictions, [0, 1, 3]).all()
-    assert np.isfinite(fits.train_err).all()
+    fits = run(fit, learner, examples, range(30), range(30, 40), sizes=sizes, calibrate=calibrate)
+    assert np.isin(predicted(fits), [0, 1, 3]).all()
+    assert fits.are_probabilities or not calibrate
+    assert not fits.are_probabilities or np.allclose(fits.scores.sum(axis=1), 1)
 
 
 def test_constant_columns_give_the_majority(learner):
     examples = examples_of([np.ones(60)], np.arange(60) % 5 > 0)
-    assert (run(fit, learner, examples, range(50), range(50, 60)).predictions == 1).all()
+    assert (predicted(run(fit, learner, examples, range(50), range(50, 60))) == 1).all()
 
 
 def test_a_category_seen_only_in_a_test_row(learner):
@@ -89,13 +101,22 @@ def test_a_category_seen_only_in_a_test_row(learner):
     assert run(errors, learner, examples, range(50), range(50, 100)) <= 1 / 50
 
 
-def test_predicts_the_class_of_least_expected_loss(learner):
-    """Class 2 is two rows in five, but missing it costs a hundred times more. None has class 0."""
-    examples = examples_of([np.arange(200) // 100], np.where(np.arange(200) % 5 < 2, 2, 1))
-    loss = np.array([[0, 1, 1], [1, 0, 1], [100, 100, 0.0]])
-    plain, wary = (run(fit, learner, examples, TRAIN, TRAIN, loss=each) for each in (None, loss))
-    assert (wary.predictions == 2).all()
-    assert wary.train_err == plain.train_err
+def test_learns_numbers_and_keeps_their_units(regressor):
+    dollars = numbers_table(0)
+    cents = replace(dollars, targets=dollars.targets * 100 - 7)
+    first, second = (
+        run(fit, regressor, each, TRAIN, TEST).scores[:, 0] for each in (dollars, cents)
+    )
+    np.testing.assert_allclose(second, first * 100 - 7, rtol=1e-9)
+    assert np.mean((first - dollars.targets[TEST]) ** 2) < 0.6 * dollars.targets.var()
+
+
+def test_a_subset_of_equal_numbers_predicts_that_number(regressor):
+    examples = numbers_table(0)
+    examples.targets[:10] = 0.1
+    least, _ = smallest_size(spec_of(regressor["name"]))
+    fits = run(fit, regressor, examples, TRAIN, TEST, sizes=[least, 10])
+    np.testing.assert_allclose(fits.scores, 0.1)
 
 
 def test_estimated_seconds_grow_with_size(learner):
@@ -112,10 +133,11 @@ def test_smallest_size_says_why():
 
 def test_nothing_is_compiled_after_warming_up():
     warm_up()
-    examples, loss = mixed_table(0), np.asfortranarray(1 - np.eye(3, dtype=int))
     for name in ("c45", "information_network", "fast_forest"):
-        fit(name, examples, TRAIN.astype(np.int32)[::2], TEST[::-1], loss=loss)
-    assert [len(module._fit_prefixes.signatures) for module in (c45, network, forest)] == [1, 1, 1]
+        fit(name, mixed_table(0), TRAIN.astype(np.int32)[::2], TEST[::-1])
+    fit("fast_forest", numbers_table(0), TRAIN, TEST)
+    kernels = c45._fit_prefixes, network._fit_prefixes, forest._fit
+    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
 
 
 def test_the_kernels_are_given_no_row_that_is_not_there():

@@ -20,7 +20,7 @@ def test_a_prediction_does_not_depend_on_the_other_test_rows():
     examples = mixed_table(0)
     together = fit("fast_forest", examples, range(200), range(200, 300), n_estimators=3)
     apart = fit("fast_forest", examples, range(200), range(200, 220), n_estimators=3)
-    np.testing.assert_array_equal(apart.predictions, together.predictions[:, :20])
+    np.testing.assert_array_equal(apart.by_row(), together.by_row()[:, :20])
 
 
 def test_a_tree_sees_a_bootstrap_sample():
@@ -59,14 +59,3 @@ def test_columns_tried(rule, finds):
     params = {"n_estimators": 1, "max_depth": 1, "max_features": rule}
     error = errors("fast_forest", examples_of(list(x), x[7]), range(200), range(200), **params)
     assert (error == 0) == finds
-
-
-def test_vote_moments_equal_those_of_one_trees_predictions():
-    """A full tree on distinct numbers has pure leaves, so its votes are its predictions."""
-    x, y = datasets.load_wine(return_X_y=True)
-    train, test = np.array_split(np.random.default_rng(0).permutation(len(y)), 2)
-    fits = fit("fast_forest", examples_of(list(x.T), y), train, test, n_estimators=1)
-    votes, truth = (np.eye(3)[labels] for labels in (fits.predictions[0], y[test]))
-    votes, truth = votes - votes.mean(axis=0), truth - truth.mean(axis=0)
-    sums = [(a * b).sum() for a, b in ((votes, truth), (votes, votes), (truth, truth))]
-    assert fits.vote_moments[0] == pytest.approx(sums)

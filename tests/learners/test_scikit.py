@@ -11,27 +11,28 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from nstar.errors import InputError
-from nstar.learners.catalogue import bind
-from nstar.learners.interface import TRAIN_ERROR_ROWS
+from nstar.learners.models import CLASSIFIERS
 from nstar.learners.preparation import Preparation
-from nstar.learners.scikit import MODELS, OwnLearner
-from tests.learners.tables import errors, examples_of, fit, mixed_table, spec_of
+from nstar.learners.scikit import OwnLearner
+from tests.learners.pipelines import ordinary_pipeline, ordinary_transformer
+from tests.learners.tables import errors, examples_of, fit, mixed_table, predicted, spec_of
 
 TRAIN, TEST = np.arange(200), np.arange(200, 300)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_agrees_with_the_ordinary_pipeline(name):
     examples = mixed_table(4)
     params = {"max_iter": 15} if name in ("mlp", "gradient_boosting") else {}
-    learner = bind(spec_of(name, **params), examples)
-    fits = learner.fit_prefixes(TRAIN, np.array([200]), TEST, None, 7)
-    pipeline = learner.pipeline(TRAIN, 7).fit(examples.features[TRAIN], examples.labels[TRAIN])
-    predicted = pipeline.predict(examples.features)
-    np.testing.assert_array_equal(fits.predictions[0], predicted[TEST])
-    seen = TRAIN[:TRAIN_ERROR_ROWS]
-    assert fits.train_err[0] == np.mean(predicted[seen] != examples.labels[seen])
+    fits = fit(name, examples, TRAIN, TEST, seed=7, **params)
+    pipeline = ordinary_pipeline(spec_of(name, **params), examples, TRAIN, 7)
+    pipeline.fit(examples.features[TRAIN], examples.labels[TRAIN])
+    np.testing.assert_array_equal(predicted(fits)[0], pipeline.predict(examples.features[TEST]))
+    assert fits.are_probabilities == (name != "svm")
+    if fits.are_probabilities:
+        expected = pipeline.predict_proba(examples.features[TEST])
+        np.testing.assert_allclose(fits.by_row()[0], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("scale", [False, True])
@@ -43,7 +44,9 @@ def test_prepares_the_same_matrix_as_scikit_learn(scale, n_train):
     examples = examples_of(list(columns), np.arange(2000) % 2, [0, 0, 3, 600])
     preparation, rows = Preparation(examples, scale), np.arange(2000)
     expected = (
-        preparation.transformer().fit(examples.features[:n_train]).transform(examples.features)
+        ordinary_transformer(examples, scale)
+        .fit(examples.features[:n_train])
+        .transform(examples.features)
     )
     np.testing.assert_allclose(preparation.fit(rows[:n_train])(rows), expected, atol=1e-12)
 
@@ -65,7 +68,7 @@ def test_early_stopping_survives_rare_classes(name, n_rare):
     labels = np.arange(100) < n_rare
     examples = examples_of([labels], labels)
     options = {"sizes": [3, 12, 40, 100], "early_stopping": True, "max_iter": 5}
-    assert np.isfinite(fit(name, examples, range(100), range(9), **options).train_err).all()
+    assert np.isfinite(fit(name, examples, range(100), range(9), **options).scores).all()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,7 @@ def test_early_stopping_survives_rare_classes(name, n_rare):
 )
 def test_accepted_parameters_fit(name, params):
     fits = fit(name, mixed_table(0), TRAIN, TEST, sizes=[3, 50], **params)
-    assert np.isin(fits.predictions, [0, 1, 2]).all()
+    assert np.isin(predicted(fits), [0, 1, 2]).all()
 
 
 def test_a_fit_that_diverges_blames_the_parameters():
@@ -100,7 +103,7 @@ def test_naive_bayes_is_scikit_learns_on_one_kind_of_column():
     for n_values, peer in [(0, GaussianNB()), (3, CategoricalNB())]:
         fits = fit("naive_bayes", examples_of(list(x.T), y, [n_values] * 4), TRAIN, TEST)
         expected = peer.fit(x[TRAIN], y[TRAIN]).predict(x[TEST])
-        np.testing.assert_array_equal(fits.predictions[0], expected)
+        np.testing.assert_array_equal(predicted(fits)[0], expected)
 
 
 def test_a_users_pipeline_gets_their_own_rows_and_labels():
@@ -112,9 +115,9 @@ def test_a_users_pipeline_gets_their_own_rows_and_labels():
     )
     examples = examples_of([np.zeros(60)], ~spam)  # as text, "10" sorts before "9"
     learner = OwnLearner(pipeline, frame, examples, np.where(spam, 10, 9))
-    for loss in (None, 1 - np.eye(2)):
-        fits = learner.fit_prefixes(np.arange(40), np.array([40]), np.arange(40, 60), loss, 0)
-        np.testing.assert_array_equal(fits.predictions[0], examples.labels[40:])
+    fits = learner.fit_prefixes(np.arange(40), np.array([40]), np.arange(40, 60), 0)
+    np.testing.assert_array_equal(predicted(fits)[0], examples.labels[40:])
+    np.testing.assert_array_equal(fits.scores.argmax(axis=1), examples.labels[40:])
     assert not hasattr(pipeline[-1], "coef_")
 
 
@@ -124,8 +127,7 @@ def test_a_users_estimator_is_seeded_unless_it_has_a_seed(own_seed):
     model = make_pipeline(RandomForestClassifier(2, random_state=own_seed))
     learner = OwnLearner(model, examples.features, examples, examples.labels)
     first, again, other = (
-        learner.fit_prefixes(TRAIN, np.array([200]), TEST, None, seed).predictions
-        for seed in (0, 0, 5)
+        learner.fit_prefixes(TRAIN, np.array([200]), TEST, seed).scores for seed in (0, 0, 5)
     )
     np.testing.assert_array_equal(first, again)
     assert np.array_equal(first, other) == (own_seed is not None)

@@ -5,21 +5,16 @@ import pandas as pd
 import pytest
 
 from nstar.learners.estimators import C45Classifier, InformationNetworkClassifier
-from nstar.learners.interface import TRAIN_ERROR_ROWS
 from tests.learners.naive_trees import NaiveC45, NaiveNetwork
 from tests.learners.tables import errors, examples_of, fit, mixed_table
 
 TRAIN, TEST = np.arange(220), np.arange(220, 300)
 
 
-def assert_same_tree(fits, naive, size, examples):
-    def predict(rows):
-        return np.round([naive.probabilities(naive.root, row) for row in rows], 9).argmax(axis=1)
-
+def assert_same_tree(fits, naive, size):
+    expected = np.array([naive.probabilities(naive.root, row) for row in TEST])
     assert fits.model_size[0] == size
-    np.testing.assert_array_equal(fits.predictions[0], predict(TEST))
-    seen = TRAIN[:TRAIN_ERROR_ROWS]
-    assert fits.train_err[0] == pytest.approx(np.mean(predict(seen) != examples.labels[seen]))
+    np.testing.assert_allclose(fits.by_row()[0], expected / expected.sum(1, keepdims=True))
 
 
 def test_c45_agrees_with_brute_force():
@@ -27,7 +22,7 @@ def test_c45_agrees_with_brute_force():
     for seed in range(12):
         examples = mixed_table(seed, missing=seed % 3 * 0.1, classes=2 + seed % 2)
         naive = NaiveC45(examples, TRAIN)
-        assert_same_tree(fit("c45", examples, TRAIN, TEST), naive, naive.size(naive.root), examples)
+        assert_same_tree(fit("c45", examples, TRAIN, TEST), naive, naive.size(naive.root))
         n_raised += naive.n_raised
     assert n_raised >= 5
 
@@ -45,7 +40,7 @@ def test_c45_parameters(params, naive_params):
     examples = mixed_table(1)
     naive = NaiveC45(examples, TRAIN, **naive_params)
     fits = fit("c45", examples, TRAIN, TEST, **params)
-    assert_same_tree(fits, naive, naive.size(naive.root), examples)
+    assert_same_tree(fits, naive, naive.size(naive.root))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -54,7 +49,7 @@ def test_network_agrees_with_brute_force(seed):
     naive = NaiveNetwork(examples, TRAIN, alpha)
     fits = fit("information_network", examples, TRAIN, TEST, alpha=alpha)
     assert naive.size > 1
-    assert_same_tree(fits, naive, naive.size, examples)
+    assert_same_tree(fits, naive, naive.size)
 
 
 def test_c45_grows_quinlans_golf_tree():
@@ -85,9 +80,9 @@ def test_network_splits_only_when_significant(n, size):
 @pytest.mark.parametrize("scale", [1e-300, 1e305])
 def test_units_do_not_matter(name, scale):
     examples = mixed_table(0)
-    expected = fit(name, examples, TRAIN, TEST).predictions
+    expected = fit(name, examples, TRAIN, TEST).by_row()
     examples.features[:, 0] *= scale
-    np.testing.assert_array_equal(fit(name, examples, TRAIN, TEST).predictions, expected)
+    np.testing.assert_array_equal(fit(name, examples, TRAIN, TEST).by_row(), expected)
 
 
 def test_a_tree_a_thousand_nodes_deep():

@@ -52,7 +52,7 @@ def test_points_equal_learning_curves_on_the_same_splits(wine, protocol):
         measurement.protocol, encode(table_from_frame(wine), measurement).examples, 3
     )
     trials = [t for repeat in range(design.repeats) for t in design.trials(0, repeat, [30])]
-    splits = [design.splits.split(t.folds, t.repeat, t.fold) for t in trials]
+    splits = [design.splits.split(t.folds, t.repeat, fold) for t in trials for fold in t.splits]
     _, train, test = learning_curve(
         GaussianNB(),
         wine.drop(columns="target"),

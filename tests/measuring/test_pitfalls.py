@@ -110,8 +110,11 @@ def test_missing_labels_are_left_out_and_counted(measure):
 
 def test_label_that_is_a_measurement(measure):
     rng = np.random.default_rng(0)
-    with pytest.raises(nstar.InputError, match=r"label .y. is a measurement"):
-        measure({"x": rng.normal(size=500), "y": rng.normal(size=500)}, [20, 60])
+    x = rng.normal(size=500)
+    learners = [{"name": "linear_regression"}]
+    result = measure({"x": x, "y": x + rng.normal(size=500)}, [20, 300], learners)
+    assert result.pilot.metric == "mae"
+    assert result.curves[0].points[-1].value == pytest.approx(np.sqrt(2 / np.pi), abs=0.1)
 
 
 def test_excluded_column_is_not_used(measure):

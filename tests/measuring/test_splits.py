@@ -1,7 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.measuring.chunking import cut_into_chunks
 from nstar.measuring.protocols import design_for
@@ -18,7 +19,8 @@ def examples(rows, groups=None, times=None):
 
 def splits_of(design, repeat=0):
     for trial in design.trials(0, repeat, list(design.folds)):
-        yield trial, design.splits.split(trial.folds, trial.repeat, trial.fold)
+        for fold in trial.splits:
+            yield trial, design.splits.split(trial.folds, trial.repeat, fold)
 
 
 def test_holdout_is_lasts():
@@ -83,25 +85,47 @@ def test_test_rows_are_later_and_sizes_reach_most_rows(protocol):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_groups_and_time_hold_together_or_are_refused(protocol):
-    times = np.arange(120)
-    groups = times // 7
-    for _, split in splits_of(design_for(protocol, examples(120, groups, times), 0)):
+@pytest.mark.parametrize(
+    "groups", [np.arange(600) // 7, np.arange(600) % 60], ids=["new", "lasting"]
+)
+def test_groups_and_time_hold_together(protocol, groups):
+    times = np.arange(600)
+    design = design_for(protocol, examples(600, groups, times), 0)
+    assert max(design.folds) > 300
+    for _, split in splits_of(design):
         assert times[split.train].max() < times[split.test].min()
         assert not set(groups[split.train]) & set(groups[split.test])
-    with pytest.raises(InputError, match="both group and time"):
-        design_for(protocol, examples(120, times % 4, times), 0)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("times", [None, np.arange(600)])
+def test_subsets_grow_by_whole_groups_in_random_order(protocol, times):
+    groups = np.arange(600) // 10
+    design = design_for(protocol, examples(600, groups, times), 0)
+    for _, split in splits_of(design):
+        order = groups[split.train].reshape(-1, 10)
+        assert (order == order[:, :1]).all()
+        assert abs(np.corrcoef(order[:, 0], np.arange(len(order)))[0, 1]) < 0.6
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_given_test_set_is_all_that_is_tested(protocol):
+    design = design_for(protocol, replace(examples(300), fixed_test=100), 0)
+    assert max(design.folds) >= 198
+    for _, split in splits_of(design):
+        assert sorted(split.train) == list(range(200))
+        assert list(split.test) == list(range(200, 300))
 
 
 @pytest.mark.parametrize("seconds_per_row", [1e-6, 1e-3, 1])
 def test_chunks_hold_every_fit_once(seconds_per_row):
     trials = [
-        Trial(learner=0, folds=1, repeat=run, fold=0, run=run, sizes=[10, 100, 400, 450])
+        Trial(learner=0, folds=1, repeat=run, splits=[0], sizes=[10, 100, 400, 450])
         for run in range(30)
     ]
     chunks = cut_into_chunks(trials, lambda _, n: n * seconds_per_row)
-    fits = [(trial.run, n) for chunk in chunks for trial in chunk for n in trial.sizes]
-    assert fits == [(trial.run, n) for trial in trials for n in trial.sizes]
+    fits = [(trial.repeat, n) for chunk in chunks for trial in chunk for n in trial.sizes]
+    assert fits == [(trial.repeat, n) for trial in trials for n in trial.sizes]
     for chunk in chunks:
         sizes = [n for trial in chunk for n in trial.sizes]
         assert len(sizes) == 1 or sum(sizes) * seconds_per_row <= 0.5

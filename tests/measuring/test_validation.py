@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import nstar
 from nstar.errors import InputError
-from nstar.measuring.validation import SINGLE_TREES
+from nstar.schemas.learners import SINGLE_TREES
 
 X, Y = load_iris(return_X_y=True)
 COSTS = {"per_example": 1, "per_error": 2, "score_set_size": 10_000}

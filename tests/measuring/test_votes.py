@@ -6,7 +6,6 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import nstar
-from nstar.measuring.scores import SCORES, curves_from
 
 ROWS = 150
 COSTS = {"per_example": 1, "per_error": 2, "score_set_size": 50_000}
@@ -60,12 +59,3 @@ def test_votes_are_left_out_where_the_forecast_would_misread_them(options):
     table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "site": np.arange(ROWS) // 5, "y": y})
     points = nstar.measure(table, "y", **options).curves[0].points
     assert {point.vote_correlation for point in points} == {None}
-
-
-def test_folds_are_pooled_before_the_correlation_is_taken():
-    common = {"learner": 0, "run": 0, "sizes": [10], "loss": [1], "weight": 5, "squared_weight": 5}
-    common |= {"train_err": None, "model_size": None}
-    moments = [[[1, 4, 1]], [[2, 5, 3]], None]  # a stored score may have none
-    scores = SCORES.validate_python([common | ({"vote_moments": m} if m else {}) for m in moments])
-    (point,) = curves_from(scores, ["forest"])[0].points
-    assert point.vote_correlation == pytest.approx(3 / np.sqrt(9 * 4))

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from nstar.answers.purchase import require_an_end, worth_of
 from nstar.errors import InputError
 from nstar.metrics.metric import Metric
+from nstar.schemas.learners import SINGLE_TREES
 from nstar.schemas.measurement import Measurement
-
-SINGLE_TREES = ("c45", "information_network", "decision_tree")
 
 
 def check_costs(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, BinaryIO, Protocol, TypeVar
 
+from nstar.answers.job_costs import check_costs
 from nstar.datasets.roles import resolve_roles
 from nstar.datasets.sources.allowed import check_url
 from nstar.errors import ConflictError, TooLargeError, UnavailableError
@@ -11,9 +12,9 @@ from nstar.jobs.children import ChildDiedError, Children
 from nstar.jobs.repeating import Repeating
 from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
-from nstar.measuring.validation import SINGLE_TREES, check_terms
 from nstar.nameless import lent
 from nstar.schemas.jobs import Dataset, JobSpec
+from nstar.schemas.learners import SINGLE_TREES
 from nstar.schemas.points import CurveOptions, CurveRequest
 from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
@@ -73,7 +74,12 @@ class Service:
         dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")
         test = spec.test_dataset and self._dataset_at_hand(owner, spec.test_dataset, "test_dataset")
         not_trees = (each.name for each in spec.learners if each.name not in SINGLE_TREES)
-        check_terms(spec, _labelled_rows(dataset, spec) if dataset else None, not_trees)
+        check_costs(
+            spec,
+            spec.planned_metric(),
+            _labelled_rows(dataset, spec) if dataset else None,
+            not_trees,
+        )
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
         job_id = self.store.jobs.add(
             owner, spec, dataset.id if dataset else None, idempotency_key, test.id if test else None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nstar.examples import Examples
-from nstar.learners.compiled import CompiledLearner, CompiledParams
+from nstar.learners.compiled import ForestLearner, TreeLearner, TreeParams
 from nstar.learners.cost import estimated_seconds
 from nstar.learners.interface import Learner
 from nstar.schemas.learners import (
@@ -16,13 +16,18 @@ from nstar.schemas.learners import (
 __all__ = ["bind", "estimated_seconds", "smallest_size", "warm_up"]
 
 
-def bind(spec: LearnerSpec, examples: Examples) -> Learner:
-    """Encode the examples once, for any number of fits."""
-    if isinstance(spec.params, CompiledParams):
-        return CompiledLearner(spec.params, examples)
+def bind(spec: LearnerSpec, examples: Examples, calibrate: bool = False) -> Learner:
+    """Encode the examples once, for any number of fits.
+
+    With `calibrate`, a model that has no probabilities of its own is given some.
+    """
+    if isinstance(spec.params, FastForestParams):
+        return ForestLearner(spec.params, examples)
+    if isinstance(spec.params, TreeParams):
+        return TreeLearner(spec.params, examples)
     from nstar.learners.scikit import NamedLearner  # importing scikit-learn takes a second
 
-    return NamedLearner(spec, examples)
+    return NamedLearner(spec, examples, calibrate)
 
 
 def smallest_size(spec: LearnerSpec) -> tuple[int, str]:
@@ -36,5 +41,6 @@ def warm_up() -> None:
     """Compile every kernel that a job can call, or load it from numba's cache."""
     rows = np.arange(2)
     examples = Examples(np.eye(2), np.zeros(2, int), rows, ("a", "b"))
-    for params in (FastForestParams(), C45Params(), InformationNetworkParams()):
-        CompiledLearner(params, examples).fit_prefixes(rows, rows + 1, rows, None, seed=0)
+    ForestLearner(FastForestParams(), examples).fit_prefixes(rows, rows + 1, rows, seed=0)
+    for params in (C45Params(), InformationNetworkParams()):
+        TreeLearner(params, examples).fit_prefixes(rows, rows + 1, rows, seed=0)

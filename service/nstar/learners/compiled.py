@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nstar.arrays import Floats, Ints
+from nstar.arrays import Ints
 from nstar.examples import Examples
-from nstar.learners.interface import TRAIN_ERROR_ROWS, Fits
+from nstar.learners.interface import Predictions
 from nstar.learners.trees.c45 import fit_c45
 from nstar.learners.trees.encoding import encode
 from nstar.learners.trees.forest import fit_forest
@@ -12,56 +12,55 @@ from nstar.learners.trees.network import fit_network
 from nstar.learners.trees.tree import Scoring, Tree
 from nstar.schemas.learners import C45Params, FastForestParams, InformationNetworkParams
 
-CompiledParams = C45Params | InformationNetworkParams | FastForestParams
+TreeParams = C45Params | InformationNetworkParams
 
 
-class CompiledLearner:
-    def __init__(self, params: CompiledParams, examples: Examples) -> None:
-        self._params = params
+class _Compiled:
+    def __init__(self, examples: Examples) -> None:
         self.encoded = encode(examples)
 
-    def fit_prefixes(
-        self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None, seed: int
-    ) -> Fits:
-        scoring = self._scoring(train, sizes, test, loss)
-        if len(sizes):
-            self._fit(train, sizes, scoring, seed)
-        moments = scoring.vote_moments if isinstance(self._params, FastForestParams) else None
-        return Fits(scoring.predictions, scoring.train_err, scoring.model_size, moments)
+    def _checked(self, train: Ints, sizes: Ints, test: Ints) -> tuple[Ints, Ints, Ints]:
+        """The kernels check no bounds, and are compiled for one type and layout of each array."""
+        if len(test) and not 0 <= test.min() <= test.max() < len(self.encoded.labels):
+            raise IndexError("rows must be indices into the examples")
+        if not 1 <= sizes.min() <= sizes.max() <= len(train):
+            raise ValueError(f"sizes must be from 1 to the {len(train)} training rows")
+        return train[: sizes.max()], np.array(sizes, np.int64), np.array(test, np.int64)
+
+
+class TreeLearner(_Compiled):
+    def __init__(self, params: TreeParams, examples: Examples) -> None:
+        super().__init__(examples)
+        self._params = params
+
+    def fit_prefixes(self, train: Ints, sizes: Ints, test: Ints, seed: int) -> Predictions:
+        scoring, _ = self._fit(*self._checked(train, sizes, test))
+        return Predictions(scoring.scores[: scoring.n_lines[0]], scoring.line, scoring.model_size)
 
     def tree(self, train: Ints) -> Tree:
         """The single tree grown from these rows."""
-        sizes = np.array([len(train)])
-        tree = self._fit(train, sizes, self._scoring(train, sizes, train[:0], None), seed=0)
-        if tree is None:
-            raise TypeError("a forest is no single tree")
-        return tree
+        return self._fit(*self._checked(train, np.array([len(train)]), train[:0]))[1]
 
-    def _scoring(self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None) -> Scoring:
-        # The kernels check no bounds, and are compiled for one type and layout of each array.
-        rows = np.concatenate([test, train[:TRAIN_ERROR_ROWS]]).astype(np.int64)
-        if len(rows) and not 0 <= rows.min() <= rows.max() < len(self.encoded.labels):
-            raise IndexError("rows must be indices into the examples")
-        if len(sizes) and not 1 <= np.min(sizes) <= np.max(sizes) <= len(train):
-            raise ValueError(f"sizes must be from 1 to the {len(train)} training rows")
-        k = 0 if loss is None else self.encoded.n_classes
-        return Scoring(
-            rows,
-            np.array([] if loss is None else loss, float, order="C").reshape(k, k),
-            np.empty((len(sizes), len(test)), np.int32),
+    def _fit(self, train: Ints, sizes: Ints, test: Ints) -> tuple[Scoring, Tree]:
+        scoring = Scoring(
+            test,
+            np.empty((len(sizes) * len(test), self.encoded.n_classes)),  # unwritten lines are free
+            np.zeros(1, np.int64),
+            np.empty((len(sizes), len(test)), np.int64),
             np.empty(len(sizes)),
-            np.empty(len(sizes)),
-            np.zeros((len(sizes), 3)),
         )
+        if isinstance(self._params, C45Params):
+            return scoring, fit_c45(self.encoded, self._params, train, sizes, scoring)
+        return scoring, fit_network(self.encoded, self._params, train, sizes, scoring)
 
-    def _fit(self, train: Ints, sizes: Ints, scoring: Scoring, seed: int) -> Tree | None:
-        sizes = np.array(sizes, np.int64)
-        train = train[: sizes.max()]
-        match self._params:
-            case C45Params():
-                return fit_c45(self.encoded, self._params, train, sizes, scoring)
-            case InformationNetworkParams():
-                return fit_network(self.encoded, self._params, train, sizes, scoring)
-            case FastForestParams():
-                fit_forest(self.encoded, self._params, train, sizes, scoring, int(seed))
-                return None
+
+class ForestLearner(_Compiled):
+    def __init__(self, params: FastForestParams, examples: Examples) -> None:
+        super().__init__(examples)
+        self._params = params
+        self._targets = examples.targets
+
+    def fit_prefixes(self, train: Ints, sizes: Ints, test: Ints, seed: int) -> Predictions:
+        rows = self._checked(train, sizes, test)
+        scores = fit_forest(self.encoded, self._targets, self._params, *rows, int(seed))
+        return Predictions.for_each_row(scores, np.full(len(sizes), np.nan))

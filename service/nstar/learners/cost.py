@@ -8,17 +8,16 @@ import math
 import numpy as np
 
 from nstar.examples import Examples
-from nstar.learners.interface import TRAIN_ERROR_ROWS
 from nstar.learners.one_hot import category_limit
 from nstar.learners.trees.encoding import FEW_CODES
 from nstar.schemas.learners import LearnerSpec
 
 
-def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, n_test: int) -> float:
+def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, scored: int) -> float:
     n = max(n_train, 2)
-    scored = n_test + min(n, TRAIN_ERROR_ROWS)
     depth = math.log2(n)
     classes = len(examples.classes)
+    is_regression = examples.targets is not None
     outputs = classes if classes > 2 else 1
     columns = len(examples.n_values)
     width = int(np.clip(examples.n_values, 1, min(category_limit(examples), n)).sum())
@@ -34,12 +33,14 @@ def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, n_tes
             return single_tree + 3e-10 * n * depth * columns
         case "fast_forest":
             depth += float(np.minimum(examples.n_values, n).mean()) / 4  # values peel off singly
-            tree = 1e-6 + 2.5e-9 * n * math.sqrt(columns) * depth + 1e-9 * scored * depth
+            tried = spec.params.columns_tried(columns, is_regression)
+            tree = 1e-6 + 2.5e-9 * n * tried * depth + 1e-9 * scored * depth
             return 1e-4 + spec.params.n_estimators * tree
         case "decision_tree":
             return preparing + 1e-8 * n * width * depth
         case "random_forest":
-            tree = 7e-4 + 1e-8 * n * math.sqrt(width) * depth + 5e-9 * scored * depth
+            tried = width if is_regression else math.isqrt(width)
+            tree = 7e-4 + 1e-8 * n * tried * depth + 5e-9 * scored * depth
             return preparing + spec.params.n_estimators * tree
         case "gradient_boosting":
             rounds = spec.params.n_estimators or spec.params.max_iter
@@ -47,6 +48,8 @@ def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, n_tes
             return preparing + rounds * outputs * tree
         case "logistic_regression":
             return preparing + 3e-3 + 3e-8 * n * (width + 20 * outputs)
+        case "linear_regression":
+            return preparing + 1e-3 + 1e-9 * n * width * min(n, width)
         case "knn":
             return preparing + 1e-3 + 1e-10 * n * scored * (width + 20)
         case "naive_bayes":

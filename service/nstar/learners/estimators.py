@@ -17,9 +17,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nstar.arrays import Floats
 from nstar.errors import InputError
 from nstar.examples import Examples
-from nstar.learners.compiled import CompiledLearner
+from nstar.learners.compiled import TreeLearner
 from nstar.learners.trees.compiling import Array
-from nstar.learners.trees.tree import likeliest, probabilities
+from nstar.learners.trees.tree import probabilities
+from nstar.metrics.scoring import likeliest
 from nstar.schemas.learners import C45Params, InformationNetworkParams
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -81,7 +82,7 @@ class _TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.categories_ = [
             nominal_values(column, i in declared) for i, (_, column) in enumerate(frame.items())
         ]
-        learner = CompiledLearner(params, as_examples(frame, self.categories_, y))
+        learner = TreeLearner(params, as_examples(frame, self.categories_, y))
         self.tree_ = learner.tree(np.arange(len(y)))
         self._n_codes = learner.encoded.n_codes
         self._numbers = [learner.encoded.distinct(i) for i in range(frame.shape[1])]

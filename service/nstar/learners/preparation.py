@@ -1,16 +1,12 @@
 """Examples as the plain matrix that scikit-learn's models take: numbers, then one-hot columns.
 
-Everything is fitted on the training rows alone. `Preparation.fit` gives the same matrix as
-`Preparation.transformer`, without the milliseconds that a ColumnTransformer spends on each call.
+Everything is fitted on the training rows alone. A ColumnTransformer would give the same matrix, but
+spends milliseconds on each call, which is longer than many a fit takes.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from nstar.arrays import Floats, Ints
 from nstar.examples import Examples
@@ -40,17 +36,6 @@ class Preparation:
         for i, column in enumerate(self._nominal):
             codes = np.nan_to_num(examples.features[:, column], nan=n_values[i])
             self._slots[:, i] = codes + self._starts[i]
-
-    def transformer(self) -> ColumnTransformer:
-        """The same steps from scikit-learn's own parts, for `Examples.features`."""
-        scaling = [SimpleImputer(keep_empty_features=True), StandardScaler()] if self._scale else []
-        numbers = make_pipeline(FunctionTransformer(_bounded), *scaling)
-        one_hot = OneHotEncoder(
-            handle_unknown="infrequent_if_exist", max_categories=self._limit, sparse_output=False
-        )
-        return ColumnTransformer(
-            [("numeric", numbers, self.numeric), ("nominal", one_hot, self._nominal)]
-        )
 
     def fit(self, train: Ints) -> Callable[[Ints], Floats]:
         """A function from rows to their matrix."""

@@ -4,6 +4,7 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,50 +12,23 @@ import numpy as np
 import sklearn
 from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.tree import BaseDecisionTree
 from threadpoolctl import ThreadpoolController
 
 from nstar.arrays import Floats, Ints
 from nstar.errors import InputError
 from nstar.examples import Examples
-from nstar.learners.interface import TRAIN_ERROR_ROWS, Fits
-from nstar.learners.naive_bayes import MixedNaiveBayes
+from nstar.learners.interface import Predictions
+from nstar.learners.models import UNSCALED, make_model
 from nstar.learners.preparation import Preparation
 from nstar.schemas.learners import LearnerSpec
 
-BINNED_ROWS = 200_000  # the most rows from which scikit-learn's boosting finds its bins
-
-
-class Boosting(HistGradientBoostingClassifier):  # type: ignore[misc]
-    """Ignores a column that may have no value in the rows it bins, on which scikit-learn fails."""
-
-    def fit(self, X: Floats, y: Ints) -> Any:
-        bins_all = len(X) <= BINNED_ROWS and not self.early_stopping
-        needed = 1 if bins_all else 20 * math.ceil(len(X) / BINNED_ROWS)
-        missing = np.isnan(X).sum(axis=0)
-        empty = (missing > 0) & (len(X) - missing < needed)
-        return super().fit(np.where(empty, 0.0, X) if empty.any() else X, y)
-
-
-MODELS = {
-    "decision_tree": DecisionTreeClassifier,
-    "random_forest": RandomForestClassifier,
-    "gradient_boosting": Boosting,
-    "logistic_regression": LogisticRegression,
-    "knn": KNeighborsClassifier,
-    "naive_bayes": MixedNaiveBayes,
-    "svm": SVC,
-    "mlp": MLPClassifier,
-}
-UNSCALED = {"decision_tree", "random_forest", "gradient_boosting"}
 CALIBRATION_FOLDS = 3
+TARGET_STEP = 2.0**-24  # of a standard deviation
+
+Scorer = Callable[[Any, Any, Any], float]  # scikit-learn's: of a fitted model, inputs and truth
 
 
 @cache
@@ -63,7 +37,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def is_single_tree(model: BaseEstimator) -> bool:
-    return isinstance(_last_step(model), DecisionTreeClassifier)
+    return isinstance(_last_step(model), BaseDecisionTree)
 
 
 def _last_step(model: BaseEstimator) -> BaseEstimator:
@@ -73,129 +47,137 @@ def _last_step(model: BaseEstimator) -> BaseEstimator:
 class _ModelLearner(ABC):
     """Fits a new model for each size, on one thread."""
 
-    def __init__(self, examples: Examples, targets: Any) -> None:
+    _has_own_rule: bool  # whether `predict` may differ from the likeliest class
+    _scorer: Scorer | None = None
+
+    def __init__(self, examples: Examples, targets: Any, calibrate: bool) -> None:
         self._labels = examples.labels
-        self._targets = np.asarray(targets)  # the labels as the model sees them
-        self._known_targets, first_rows = np.unique(self._targets, return_index=True)
-        self._label_of_target = self._labels[first_rows]
+        self._n_classes = len(examples.classes)
+        self._calibrate = calibrate
+        self._targets = np.asarray(targets)  # as the model sees them
+        if self._n_classes:
+            self._known_targets, first_rows = np.unique(self._targets, return_index=True)
+            self._label_of_target = self._labels[first_rows]
 
     @abstractmethod
-    def _model(self, train: Ints, seed: int) -> BaseEstimator: ...
+    def model(self, train: Ints, seed: int) -> BaseEstimator: ...
 
     @abstractmethod
     def _inputs(self, train: Ints) -> Callable[[Ints], Any]:
         """A function from rows to what the model takes for them."""
 
-    def fit_prefixes(
-        self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None, seed: int
-    ) -> Fits:
-        fits = Fits(
-            np.empty((len(sizes), len(test)), np.int32), np.empty(len(sizes)), np.empty(len(sizes))
-        )
+    def fit_prefixes(self, train: Ints, sizes: Ints, test: Ints, seed: int) -> Predictions:
+        scores = np.zeros((len(sizes), len(test), max(self._n_classes, 1)))
+        decided = np.empty((len(sizes), len(test)), np.int64)
+        model_size, own_score = np.full((2, len(sizes)), math.nan)
         with _thread_pools().limit(limits=1), warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", "The number of unique classes")  # in a small subset
+            warnings.simplefilter("ignore", UserWarning)  # small subsets make models grumble
             for i, n in enumerate(sizes):
-                fits.predictions[i], fits.train_err[i], fits.model_size[i] = self._fit(
-                    train[:n], test, loss, seed % 2**32
-                )
-        return fits
+                unfitted = self.model(train[:n], seed % 2**32)
+                inputs = self._inputs(train[:n])
+                scored = inputs(test)
+                if self._n_classes:
+                    model = self._classifier(unfitted, train[:n])
+                    model.fit(inputs(train[:n]), self._targets[train[:n]])
+                    decided[i] = self._classify(model, scored, scores[i])
+                else:
+                    model = unfitted
+                    scores[i, :, 0] = self._regress(model, inputs(train[:n]), train[:n], scored)
+                if is_single_tree(unfitted):
+                    model_size[i] = _last_step(model).tree_.node_count if model is unfitted else 1
+                if self._scorer:
+                    own_score[i] = self._scorer(model, scored, self._targets[test])
+        if not np.isfinite(scores).all():
+            raise InputError(f"{_last_step(unfitted)} predicts NaN or infinity.", "learners")
+        return replace(
+            Predictions.for_each_row(scores, model_size),
+            are_probabilities=self._calibrate or hasattr(unfitted, "predict_proba"),
+            decided=decided.ravel() if self._n_classes else None,
+            own_score=own_score if self._scorer else None,
+        )
 
-    def _fit(
-        self, train: Ints, test: Ints, loss: Floats | None, seed: int
-    ) -> tuple[Ints, float, float]:
-        model = self._model(train, seed)
-        is_tree = is_single_tree(model)
-        counts = np.bincount(self._labels[train])
-        present = np.flatnonzero(counts)
-        if len(present) == 1:
-            only = present[0] if loss is None else loss[present[0]].argmin()
-            return np.full(len(test), only), 0.0, 1.0 if is_tree else math.nan
+    def _regress(self, model: BaseEstimator, inputs: Any, train: Ints, scored: Any) -> Floats:
+        model.fit(inputs, self._targets[train])
+        return np.ravel(model.predict(scored))
 
-        folds = min(CALIBRATION_FOLDS, int(counts[present].min()))
-        needs_probabilities = loss is not None and not hasattr(model, "predict_proba")
-        if needs_probabilities and folds > 1 and hasattr(model, "decision_function"):
-            model = CalibratedClassifierCV(model, cv=folds, ensemble=False)
-        inputs = self._inputs(train)
-        model.fit(inputs(train), self._targets[train])
+    def _classifier(self, model: BaseEstimator, train: Ints) -> BaseEstimator:
+        counts = np.unique(self._labels[train], return_counts=True)[1]
+        if len(counts) == 1:
+            return DummyClassifier()
+        folds = min(CALIBRATION_FOLDS, int(counts.min()))
+        has_margins = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
+        if self._calibrate and has_margins and folds > 1:
+            return CalibratedClassifierCV(model, cv=folds, ensemble=False)
+        return model
 
-        seen = train[:TRAIN_ERROR_ROWS]
-        scored = inputs(np.concatenate([seen, test]))
-        if loss is not None and hasattr(model, "predict_proba"):
-            classes = self._as_labels(model.classes_)
-            probabilities = model.predict_proba(scored)
-            on_seen = classes[probabilities[: len(seen)].argmax(axis=1)]
-            on_test = (probabilities[len(seen) :] @ loss[classes]).argmin(axis=1)
+    def _classify(self, model: BaseEstimator, inputs: Any, scores: Floats) -> Ints:
+        """Fill in `scores`, and return the classes that the model predicts."""
+        if hasattr(model, "predict_proba"):
+            scores[:, self._as_labels(model.classes_)] = model.predict_proba(inputs)
+            if not self._has_own_rule:
+                return np.asarray(scores.argmax(axis=1))
+            return self._as_labels(model.predict(inputs))
+        decided = self._as_labels(model.predict(inputs))
+        margins = None if self._calibrate else _margins(model, inputs)
+        if margins is None:
+            scores[np.arange(len(scores)), decided] = 1
         else:
-            on_seen, on_test = np.split(self._as_labels(model.predict(scored)), [len(seen)])
-        size = _last_step(model).tree_.node_count if is_tree else math.nan
-        return on_test, float(np.mean(on_seen != self._labels[seen])), size
+            scores[:, self._as_labels(model.classes_)] = 0.5 + margins / (2 + 2 * np.abs(margins))
+        return decided
 
     def _as_labels(self, targets: Any) -> Ints:
         places = np.searchsorted(self._known_targets, np.ravel(targets))
         return np.asarray(self._label_of_target[places])
 
 
-class NamedLearner(_ModelLearner):
-    """One of `MODELS`, on columns prepared for it."""
+def _margins(model: BaseEstimator, inputs: Any) -> Floats | None:
+    """A column for each of the model's classes, if it has that."""
+    if not hasattr(model, "decision_function"):
+        return None
+    margins = np.asarray(model.decision_function(inputs))
+    margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    return margins if margins.shape[1] == len(model.classes_) else None
 
-    def __init__(self, spec: LearnerSpec, examples: Examples) -> None:
-        super().__init__(examples, examples.labels)
-        self._name = spec.name
-        self._params = spec.params.model_dump()
+
+class NamedLearner(_ModelLearner):
+    """A model that a job may name, on columns prepared for it."""
+
+    _has_own_rule = False
+
+    def __init__(self, spec: LearnerSpec, examples: Examples, calibrate: bool = False) -> None:
+        targets = examples.labels if examples.targets is None else examples.targets
+        super().__init__(examples, targets, calibrate)
+        self._spec = spec
         self._preparation = Preparation(examples, scale=spec.name not in UNSCALED)
 
-    def pipeline(self, train: Ints, seed: int) -> Pipeline:
-        """The ordinary pipeline that makes the same fit on `Examples.features[train]`."""
-        return make_pipeline(self._preparation.transformer(), self._model(train, seed))
+    def model(self, train: Ints, seed: int) -> BaseEstimator:
+        n_numeric = len(self._preparation.numeric)
+        return make_model(self._spec, self._labels[train], not self._n_classes, n_numeric, seed)
 
-    def fit_prefixes(
-        self, train: Ints, sizes: Ints, test: Ints, loss: Floats | None, seed: int
-    ) -> Fits:
-        # Parameters and cells have been checked, and a small subset may make the models grumble.
+    def fit_prefixes(self, train: Ints, sizes: Ints, test: Ints, seed: int) -> Predictions:
+        # Parameters and cells have been checked.
         with (
             sklearn.config_context(skip_parameter_validation=True, assume_finite=True),
-            warnings.catch_warnings(),
+            warnings.catch_warnings(action="ignore", category=RuntimeWarning),
         ):
-            warnings.simplefilter("ignore", UserWarning)
-            warnings.simplefilter("ignore", RuntimeWarning)
             try:
-                return super().fit_prefixes(train, sizes, test, loss, seed)
+                return super().fit_prefixes(train, sizes, test, seed)
             except ValueError as error:  # such as weights that diverge
-                detail = f"{self._name} cannot be fitted with these parameters: {error}"
+                detail = f"{self._spec.name} cannot be fitted with these parameters: {error}"
                 raise InputError(detail, "learners") from error
 
     def _inputs(self, train: Ints) -> Callable[[Ints], Floats]:
         return self._preparation.fit(train)
 
-    def _model(self, train: Ints, seed: int) -> BaseEstimator:
-        params = dict(self._params)
-        if self._name not in ("knn", "naive_bayes"):
-            params["random_state"] = seed
-        if params.get("early_stopping"):
-            params["early_stopping"] = _can_stratify(
-                self._labels[train], params["validation_fraction"]
-            )
-        match self._name:
-            case "gradient_boosting":
-                params["max_iter"] = params.pop("n_estimators") or params["max_iter"]
-                # scikit-learn's 20 rows in a leaf allow no split at all under 40 rows.
-                params["min_samples_leaf"] = params["min_samples_leaf"] or min(
-                    max(len(train) // 20, 1), 20
-                )
-            case "logistic_regression":
-                params["solver"] = params["solver"] or ("saga" if params["l1_ratio"] else "lbfgs")
-                if "alpha" in LogisticRegression().get_params():  # from scikit-learn 1.10
-                    params["alpha"] = 1 / params.pop("C")
-            case "naive_bayes":
-                params["n_numeric"] = len(self._preparation.numeric)
-        return MODELS[self._name](**params)
-
-
-def _can_stratify(labels: Ints, validation_fraction: float) -> bool:
-    """Whether early stopping can set aside a validation set with room for every class."""
-    counts = np.unique(labels, return_counts=True)[1]
-    return bool(counts.min() >= 2 and len(labels) * validation_fraction >= len(counts))
+    def _regress(self, model: BaseEstimator, inputs: Any, train: Ints, scored: Any) -> Floats:
+        """The model sees standardised numbers, rounded so that units leave no trace in them."""
+        targets = self._targets[train]
+        mean, spread = targets.mean(), targets.std()
+        if np.ptp(targets):
+            model.fit(inputs, np.rint((targets - mean) / spread / TARGET_STEP) * TARGET_STEP)
+        else:
+            model.fit(inputs, np.zeros(len(train)))
+        return np.asarray(mean + spread * model.predict(scored))
 
 
 class OwnLearner(_ModelLearner):
@@ -204,17 +186,23 @@ class OwnLearner(_ModelLearner):
     `targets` are the labels as the user has them, since `class_weight` may name them.
     """
 
+    _has_own_rule = True
+
     def __init__(
-        self, estimator: BaseEstimator, frame: Any, examples: Examples, targets: Any
+        self,
+        estimator: BaseEstimator,
+        frame: Any,
+        examples: Examples,
+        targets: Any,
+        calibrate: bool = False,
+        scorer: Scorer | None = None,
     ) -> None:
-        super().__init__(examples, targets)
+        super().__init__(examples, targets, calibrate)
         self._estimator = estimator
         self._frame = frame
+        self._scorer = scorer
 
-    def _inputs(self, train: Ints) -> Callable[[Ints], Any]:
-        return lambda rows: sklearn.utils._safe_indexing(self._frame, rows)  # public, as documented
-
-    def _model(self, train: Ints, seed: int) -> BaseEstimator:
+    def model(self, train: Ints, seed: int) -> BaseEstimator:
         model = clone(self._estimator)
         unseeded = [
             name
@@ -222,3 +210,6 @@ class OwnLearner(_ModelLearner):
             if name.rpartition("__")[2] == "random_state" and value is None
         ]
         return model.set_params(**dict.fromkeys(unseeded, seed))
+
+    def _inputs(self, train: Ints) -> Callable[[Ints], Any]:
+        return lambda rows: sklearn.utils._safe_indexing(self._frame, rows)  # public, as documented

@@ -12,14 +12,14 @@ CHUNKS_WANTED = 12
 def cut_into_chunks(
     trials: Sequence[Trial], seconds: Callable[[Trial, int], float]
 ) -> list[list[Trial]]:
-    """`seconds(trial, n)` estimates one fit. A trial is split by size only when it is long."""
+    """`seconds(trial, n)` estimates its fits at one size."""
     estimates = [[seconds(trial, n) for n in trial.sizes] for trial in trials]
     target = min(max(sum(map(sum, estimates)) / CHUNKS_WANTED, SHORTEST_SECONDS), LONGEST_SECONDS)
     pieces: list[tuple[Trial, float]] = []
     for trial, each in zip(trials, estimates, strict=True):
         pieces += [
             (trial.model_copy(update={"sizes": trial.sizes[part]}), sum(each[part]))
-            for part in _runs_up_to(each, LONGEST_SECONDS)
+            for part in _runs_up_to(each, target)
         ]
     return [
         [trial for trial, _ in pieces[part]]

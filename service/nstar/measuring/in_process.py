@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -15,7 +16,9 @@ def run_study(study: Study, settings: Settings, report: Callable[[int, int], Non
     """`report(done, total)` hears of the fits as they are made."""
     scores: list[Score] = []
     done = total = 0
-    threads = ThreadPoolExecutor(settings.cores)
+    # A chunk's thread hands its folds to the others, so that even one long chunk fills the cores.
+    threads, fitting = ThreadPoolExecutor(settings.cores), ThreadPoolExecutor(settings.cores)
+    run = partial(study.run, map_folds=fitting.map)
     # Learners set both of these around a fit, which is not safe across threads unless the
     # state that each puts back is the one set here.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -23,10 +26,11 @@ def run_study(study: Study, settings: Settings, report: Callable[[int, int], Non
             while chunks := study.next_chunks(scores, settings.max_fits):
                 total += sum(map(count_fits, chunks))
                 report(done, total)
-                for new in threads.map(study.run, chunks):
+                for new in threads.map(run, chunks):
                     scores += new
                     done += count_fits(new)
                     report(done, total)
         finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+            for pool in (threads, fitting):
+                pool.shutdown(wait=False, cancel_futures=True)
     return scores

@@ -1,33 +1,84 @@
 """A study of a user's own scikit-learn estimator, which gets its input exactly as they hold it."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import _safe_indexing  # public, despite its name
 
 from nstar.datasets.encoding import encode
 from nstar.errors import InputError
+from nstar.examples import Examples
 from nstar.learners.scikit import OwnLearner, is_single_tree
 from nstar.measuring.chunking import LONGEST_SECONDS
-from nstar.measuring.study import Contender, Study
+from nstar.measuring.own_scoring import OwnScoring
+from nstar.measuring.study import StudiedLearner, Study
 from nstar.reading.names import find_name
 from nstar.reading.table import table_from_frame
 from nstar.schemas.measurement import Measurement
-from nstar.schemas.tables import Roles
+from nstar.schemas.tables import Roles, Task
 
 _PLACEHOLDER = "features held by the estimator"
 
+Rows = tuple[Any, Mapping[str, pd.Series]]  # inputs, and the roles that are not among their columns
+
 
 def study_of_estimator(
-    estimator: Any, inputs: Any, given: Mapping[str, pd.Series], measurement: Measurement
+    estimator: Any,
+    rows: Rows,
+    test_rows: Rows | None,
+    measurement: Measurement,
+    scoring: OwnScoring | None,
 ) -> Study:
-    """The label, group and time are each in `given` or a column of `inputs`."""
     if "learners" in measurement.model_fields_set:
         raise InputError("Give `estimator` or `learners`, not both.", "learners")
     parts = measurement.model_dump(include={"label", "group", "time"}, exclude_none=True)
+    inputs, roles = zip(
+        *(_take_roles(*each, parts, measurement) for each in (rows, test_rows) if each), strict=True
+    )
+    table, *test_table = (
+        table_from_frame(frame.assign(**{_PLACEHOLDER: np.zeros(len(frame))})) for frame in roles
+    )
+    encoded = encode(table, Roles(**parts, task=_task(estimator, measurement)), *test_table)
+    kept, targets = encoded.kept_rows, encoded.examples.targets
+    if targets is None:
+        targets = pd.concat([frame[measurement.label] for frame in roles]).to_numpy()[kept]
+    kept_inputs = _safe_indexing(_stacked(inputs), kept)
+
+    def bind(examples: Examples, calibrate: bool) -> OwnLearner:
+        scorer = scoring.scorer if scoring else None
+        return OwnLearner(estimator, kept_inputs, examples, targets, calibrate, scorer)
+
+    learner = StudiedLearner(
+        type(estimator).__name__,
+        bind,
+        lambda n_train, n_test: LONGEST_SECONDS,
+        is_single_tree(estimator),
+    )
+    own_metric = scoring.metric if scoring else None
+    return Study(encoded.examples, measurement, [learner], lambda: encoded.warnings, own_metric)
+
+
+def _task(estimator: Any, measurement: Measurement) -> Task | None:
+    wanted = measurement.wanted_task()
+    if is_regressor(estimator) == is_classifier(estimator):
+        return wanted
+    task: Task = "regression" if is_regressor(estimator) else "classification"
+    if wanted not in (None, task):
+        raise InputError(
+            f"{type(estimator).__name__} is for {task}, and {measurement.wanted_by()} is not.",
+            "estimator",
+        )
+    return task
+
+
+def _take_roles(
+    inputs: Any, given: Mapping[str, pd.Series], parts: dict[str, str], measurement: Measurement
+) -> tuple[Any, pd.DataFrame]:
+    """The inputs without the label, group and time; and those."""
     roles = pd.DataFrame(given)
     named = [(role, name) for role, name in parts.items() if name not in given]
     named += [("exclude", name) for name in measurement.exclude]
@@ -38,16 +89,18 @@ def study_of_estimator(
             **{name: inputs[found[name]].array for name in parts.values() if name in found}
         )
         inputs = inputs.drop(columns=[found[n] for n in found if n not in measurement.keep])
-    table = table_from_frame(roles.assign(**{_PLACEHOLDER: np.zeros(len(roles))}))
-    encoded = encode(table, Roles(**parts))
-    kept = encoded.kept_rows
-    targets = roles[measurement.label].to_numpy()[kept]
-    contender = Contender(
-        type(estimator).__name__,
-        cache(
-            lambda: OwnLearner(estimator, _safe_indexing(inputs, kept), encoded.examples, targets)
-        ),
-        lambda n_train, n_test: LONGEST_SECONDS,
-        is_single_tree(estimator),
-    )
-    return Study(encoded.examples, measurement, [contender], lambda: encoded.warnings)
+    return inputs, roles
+
+
+def _stacked(inputs: tuple[Any, ...]) -> Any:
+    """The test set's rows below the dataset's."""
+    first = inputs[0]
+    if len(inputs) == 1:
+        return first
+    if isinstance(first, pd.DataFrame):
+        if lacking := first.columns.difference(getattr(inputs[1], "columns", [])).tolist():
+            raise InputError(f"The test set lacks the columns {lacking}.", "test_dataset")
+        return pd.concat(inputs, ignore_index=True)[first.columns]
+    if sparse.issparse(first):
+        return sparse.vstack(inputs, "csr")
+    return np.concatenate(inputs) if isinstance(first, np.ndarray) else [*first, *inputs[1]]

@@ -2,10 +2,8 @@
 
 from nstar.measuring.scores import SCORES, curves_from
 from nstar.schemas.curves import CurvePoints
-from nstar.schemas.jobs import JobSpec
 
 
 def partial_curves(spec: str, scores: str) -> list[CurvePoints]:
     """From the JSON of a job's spec, and one JSON array of the scores recorded so far."""
-    labels = JobSpec.model_validate_json(spec).learner_labels()
-    return curves_from(SCORES.validate_json(scores), labels)
+    return curves_from(SCORES.validate_json(scores))

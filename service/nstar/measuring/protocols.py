@@ -9,7 +9,7 @@ import numpy as np
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.measuring.scores import Trial
-from nstar.measuring.splits import FixedTest, Folds, RotatingFolds
+from nstar.measuring.splits import FixedTest, Folds, RotatingFolds, splits_for
 from nstar.schemas.measurement import (
     AutoProtocol,
     HoldoutProtocol,
@@ -22,6 +22,7 @@ from nstar.schemas.points import Point
 AUTO_SIZES = 13  # √2 apart, so they span a factor of 64
 AUTO_MOST_REPEATS = 20
 AUTO_TIME_SHARE = 0.2
+AUTO_FEWEST_ROWS, AUTO_FEWEST_GROUPS = 15, 2  # in the smallest size
 # Noise of a third of the sampling error that n rows carry anyway adds 5% to that error.
 AUTO_TOLERANCE = 1 / 3
 
@@ -37,11 +38,10 @@ class Design:
     def trials(self, learner: int, repeat: int, sizes: Sequence[int]) -> Iterator[Trial]:
         for folds in sorted({self.folds[n] for n in sizes}):
             alike = [n for n in sizes if self.folds[n] == folds]
-            for fold in range(folds):
-                run = repeat if self.pool_folds else repeat * folds + fold
-                yield Trial(
-                    learner=learner, folds=folds, repeat=repeat, fold=fold, run=run, sizes=alike
-                )
+            together = folds if isinstance(self.splits, Folds) else 1
+            for first in range(0, folds, together):
+                splits = list(range(first, first + together))
+                yield Trial(learner=learner, folds=folds, repeat=repeat, splits=splits, sizes=alike)
 
 
 def design_for(protocol: Protocol, examples: Examples, seed: int) -> Design:
@@ -54,11 +54,16 @@ def design_for(protocol: Protocol, examples: Examples, seed: int) -> Design:
             return _auto(protocol, examples, seed)
 
 
-def missing_repeats(n: int, folds: int, measured: Sequence[Point]) -> range:
-    """Under `auto`, the repeats that size n still needs, given each learner's point there."""
-    if not measured:
+def missing_repeats(n: int, folds: int, done: int, measured: Sequence[Point], span: float) -> range:
+    """Under `auto`, the repeats that size n still needs, given each learner's point there.
+
+    `span` is the range of the metric, or 0 if that has no end.
+    """
+    if not done:
         return range(3 if n * folds < 2000 else 2 if n < 20_000 else 1)
-    return range(measured[0].runs or 1, max(_repeats_to_settle(point) for point in measured))
+    wanted = max((_repeats_to_settle(point, span) for point in measured), default=0)
+    # At most twice the runs so far, since a spread taken from few runs is rough.
+    return range(done, min(wanted, 2 * done, AUTO_MOST_REPEATS))
 
 
 def check_fits(measurement: Measurement, rows: int | None, max_fits: int) -> None:
@@ -81,19 +86,16 @@ def too_many_fits(fits: int, max_fits: int) -> InputError:
 
 
 def _holdout(protocol: HoldoutProtocol, examples: Examples, seed: int) -> Design:
-    splits = FixedTest(examples, protocol.test_share, seed)
+    splits = splits_for(examples, protocol.test_share, seed, None)
     capacity = splits.capacity(1, protocol.repeats)
     sizes = _usable(protocol.sizes or _percentages(capacity, 99), capacity)
     return Design(splits, dict.fromkeys(sizes, 1), protocol.repeats, True, capacity)
 
 
 def _incremental(protocol: IncrementalProtocol, examples: Examples, seed: int) -> Design:
-    splits: FixedTest | Folds
-    if examples.times is None:
-        splits = RotatingFolds(examples, seed)
-        folds = min(protocol.folds, splits.most_folds)
-    else:
-        splits, folds = FixedTest(examples, 1 / protocol.folds, seed), protocol.folds
+    splits, folds = splits_for(examples, 1 / protocol.folds, seed, RotatingFolds), protocol.folds
+    if isinstance(splits, Folds):
+        folds = min(folds, splits.most_folds)
     capacity = splits.capacity(folds, protocol.repeats)
     sizes = _usable(protocol.sizes or _percentages(capacity, 100), capacity)
     return Design(splits, dict.fromkeys(sizes, folds), protocol.repeats, False, capacity)
@@ -101,18 +103,18 @@ def _incremental(protocol: IncrementalProtocol, examples: Examples, seed: int) -
 
 def _auto(protocol: AutoProtocol, examples: Examples, seed: int) -> Design:
     """Each size takes the fewest folds that can supply it: two fits test every row at half size."""
-    splits: FixedTest | Folds
-    if examples.times is None:
-        splits = Folds(examples, seed)
+    splits, choices = splits_for(examples, AUTO_TIME_SHARE, seed, Folds), [1]
+    if isinstance(splits, Folds):
         finest = 5 if len(examples.labels) > 10_000 and not protocol.sizes else 10
         choices = sorted({min(k, splits.most_folds) for k in (2, 3, 5, finest)})
-    else:
-        splits, choices = FixedTest(examples, AUTO_TIME_SHARE, seed), [1]
     capacities = {k: splits.capacity(k, protocol.repeats or AUTO_MOST_REPEATS) for k in choices}
     capacity = max(capacities.values())
+    smallest = float(AUTO_FEWEST_ROWS)
+    if splits.n_groups and splits.by_whole_groups:
+        smallest = max(smallest, AUTO_FEWEST_GROUPS * len(splits.pool) / splits.n_groups)
     folds = {
         n: next(k for k in choices if capacities[k] >= n)
-        for n in _usable(protocol.sizes or _geometric(capacity), capacity)
+        for n in _usable(protocol.sizes or _geometric(capacity, smallest), capacity)
     }
     return Design(splits, folds, protocol.repeats, True, capacity)
 
@@ -121,19 +123,18 @@ def _percentages(capacity: int, last: int) -> list[int]:
     return [max(round(capacity * percent / 100), 1) for percent in range(1, last + 1)]
 
 
-def _geometric(capacity: int) -> list[int]:
+def _geometric(capacity: int, smallest: float) -> list[int]:
     sizes = np.round(capacity / np.sqrt(2) ** np.arange(AUTO_SIZES))
-    return [int(n) for n in sizes if n >= max(min(15, capacity / 4), 1)]
+    return [int(n) for n in sizes if n >= max(min(smallest, capacity / 4), 1)]
 
 
 def _usable(sizes: Sequence[int], capacity: int) -> list[int]:
     return sorted({n for n in sizes if n <= capacity})
 
 
-def _repeats_to_settle(point: Point) -> int:
-    """At most twice the runs so far, since a spread taken from few runs is rough."""
-    runs, err = point.runs or 1, point.err or 0.0
-    if not point.sd:
-        return runs
-    tolerance = AUTO_TOLERANCE * math.sqrt(max(err * (1 - err), 1 / point.n) / point.n)
-    return max(runs, min(math.ceil((point.sd / tolerance) ** 2), 2 * runs, AUTO_MOST_REPEATS))
+def _repeats_to_settle(point: Point, span: float) -> int:
+    if not point.sd or point.se is None:
+        return 0
+    # Of one row's score; at least as if one row in n had the worst.
+    variance = max(point.se**2 * (point.n_test or 1), span**2 / point.n)
+    return math.ceil(point.sd**2 * point.n / variance / AUTO_TOLERANCE**2) if variance else 0

@@ -1,95 +1,116 @@
 """The unit of work, its scores, and how scores become the points of a curve."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
-from pydantic import BaseModel, TypeAdapter
+import numpy as np
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from nstar.schemas.curves import CurvePoints
+from nstar.arrays import Floats
+from nstar.schemas.curves import CurvePoints, Series
 from nstar.schemas.points import MeasuredPoint
+
+# The last axis of a score's numbers holds a value, its sampling variance for one test row, and the
+# squared deviations from it of the runs within the trial.
+VALUE, VARIANCE, SQUARES = range(3)
+# What a point has beside its metric. Only their values count.
+VOTE_MOMENTS = ("votes_by_truth", "squared_votes", "squared_truth")
+DETAILS = ("err", "train_err", "model_size", *VOTE_MOMENTS)
 
 
 class Trial(BaseModel):
-    """One learner on one split, at several sizes."""
+    """One learner at several sizes, on splits whose test rows are scored together."""
 
     learner: int
     folds: int
     repeat: int
-    fold: int
-    run: int  # trials of one run are pooled into one estimate of the error
+    splits: list[int]  # which of the repeat's folds
     sizes: list[int]
 
 
 class Score(BaseModel):
-    """What a trial found. The lists have one entry for each size."""
+    """What a trial found."""
 
-    learner: int
-    run: int
-    sizes: list[int]
-    loss: list[float]  # summed over the test rows, each at its weight
-    train_err: list[float] | None
-    model_size: list[float] | None
-    vote_moments: list[tuple[float, float, float]] | None = None
-    weight: float  # of all the test rows
-    squared_weight: float
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    trial: Trial
+    label: str  # the learner's
+    runs: int
+    n_test: float  # in each run; Kish's effective number where rows differ in weight
+    names: list[str]  # the job's metric, then any other metrics and details
+    numbers: bytes  # (sizes, names, 3), little-endian float64; NaN where there is none
+
+    @property
+    def table(self) -> Floats:
+        return np.frombuffer(self.numbers, "<f8").reshape(-1, len(self.names), 3)
 
 
 TRIALS = TypeAdapter(list[Trial])
 SCORES = TypeAdapter(list[Score])
 
-_Fit = tuple[Score, int]  # a score, and the place of one size in it
-
 
 def count_fits(work: Iterable[Trial | Score]) -> int:
-    return sum(len(item.sizes) for item in work)
+    trials = (item.trial if isinstance(item, Score) else item for item in work)
+    return sum(len(trial.sizes) * len(trial.splits) for trial in trials)
 
 
-def curves_from(scores: Sequence[Score], labels: Sequence[str]) -> list[CurvePoints]:
-    """Sums are exact, so the order in which scores arrived cannot change a point."""
-    fits: list[defaultdict[int, list[_Fit]]] = [defaultdict(list) for _ in labels]
-    for score in scores:
-        for place, n in enumerate(score.sizes):
-            fits[score.learner][n].append((score, place))
-    return [
-        CurvePoints(learner=label, points=[_point(n, by_size[n]) for n in sorted(by_size)])
-        for label, by_size in zip(labels, fits, strict=True)
+def curves_from(scores: Sequence[Score]) -> list[CurvePoints]:
+    """Scores are put in order first, so the order in which they arrived cannot change a point."""
+    ordered = sorted(scores, key=lambda s: (s.trial.learner, s.trial.repeat, s.trial.splits))
+    return [_curve(label, list(own)) for label, own in groupby(ordered, lambda s: s.label)]
+
+
+def _curve(label: str, scores: list[Score]) -> CurvePoints:
+    """A size at which the job's metric is undefined has no point."""
+    sizes = np.concatenate([score.trial.sizes for score in scores])
+    order = np.argsort(sizes, kind="stable")
+    sizes, starts, counts = np.unique(sizes[order], return_index=True, return_counts=True)
+    table = np.concatenate([score.table for score in scores])[order]
+    each = [(score.runs, score.n_test) for score in scores for _ in score.trial.sizes]
+    runs_each, tested_each = np.array(each)[order].T[:, :, None]
+    weights = runs_each * ~np.isnan(table[..., VALUE])
+    runs = np.add.reduceat(weights, starts)
+
+    def total(values: Floats) -> Floats:
+        return np.add.reduceat(np.where(weights > 0, values, 0), starts)
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value = total(weights * table[..., VALUE]) / runs
+        between = total(weights * (table[..., VALUE] - np.repeat(value, counts, axis=0)) ** 2)
+        sd = np.sqrt((between + total(table[..., SQUARES])) / np.where(runs > 1, runs - 1, np.nan))
+        n_test = np.maximum(np.rint(total(weights * tested_each) / runs), 1)
+        # One row's variance over all the runs: that within a run, and that between them.
+        se = np.sqrt((total(weights * table[..., VARIANCE]) + between) / runs / n_test)
+
+    kept = np.flatnonzero(runs[:, 0])
+    numbers = np.stack([value, sd, se])[:, kept].transpose(2, 0, 1)
+    (_, (values, sds, ses)), *others = zip(
+        scores[0].names, np.ma.masked_invalid(numbers).tolist(), strict=True
+    )
+    details = {name: columns[0] for name, columns in others if name in DETAILS}
+    if VOTE_MOMENTS[0] in details:
+        details["vote_correlation"] = list(map(_correlation, *map(details.pop, VOTE_MOMENTS)))
+    points = [
+        MeasuredPoint(
+            n=sizes[place],
+            value=values[i],
+            sd=sds[i],
+            se=ses[i],
+            runs=runs[place, 0],
+            n_test=n_test[place, 0],
+            **{name: column[i] for name, column in details.items()},
+        )
+        for i, place in enumerate(kept)
     ]
+    metrics = {
+        name: Series(value=columns[0], sd=columns[1], se=columns[2])
+        for name, columns in others
+        if name not in DETAILS and any(number is not None for number in columns[0])
+    }
+    return CurvePoints(learner=label, points=points, metrics=metrics)
 
 
-def _point(n: int, fits: list[_Fit]) -> MeasuredPoint:
-    runs: defaultdict[int, list[_Fit]] = defaultdict(list)
-    for fit in fits:
-        runs[fit[0].run].append(fit)
-    err = _error(fits)
-    squares = math.fsum((_error(run) - err) ** 2 for run in runs.values())
-    # Kish's effective sample size: the plain count of rows unless classes are weighted.
-    tested = math.fsum(s.weight for s, _ in fits) ** 2 / math.fsum(
-        s.squared_weight for s, _ in fits
-    )
-    return MeasuredPoint(
-        n=n,
-        err=err,
-        sd=math.sqrt(squares / (len(runs) - 1)) if len(runs) > 1 else None,
-        runs=len(runs),
-        n_test=max(round(tested / len(runs)), 1),
-        train_err=_mean([s.train_err[i] for s, i in fits if s.train_err]),
-        model_size=_mean([s.model_size[i] for s, i in fits if s.model_size]),
-        vote_correlation=_correlation([s.vote_moments[i] for s, i in fits if s.vote_moments]),
-    )
-
-
-def _error(fits: list[_Fit]) -> float:
-    loss = math.fsum(score.loss[place] for score, place in fits)
-    return min(loss / math.fsum(score.weight for score, _ in fits), 1.0)
-
-
-def _correlation(moments: list[tuple[float, float, float]]) -> float | None:
-    if not moments:
-        return None
-    product, votes, classes = map(math.fsum, zip(*moments, strict=True))
-    return min(product / math.sqrt(votes * classes), 1.0) if product > 1e-9 else 0.0
-
-
-def _mean(values: list[float]) -> float | None:
-    return math.fsum(values) / len(values) if values else None
+def _correlation(product: float, votes: float, truth: float) -> float:
+    """Or 0, where votes do not follow the truth."""
+    return min(product / math.sqrt(votes * truth), 1.0) if product > 1e-9 * truth else 0.0

@@ -1,16 +1,22 @@
 """Which rows train and which test.
 
 Every split is a function of the seed and its own coordinates, so any process can make any one.
-A learner trains on prefixes of `train`, which is why that comes in random order.
+A learner trains on prefixes of `train`, which therefore comes in the order that rows would be
+bought in: at random, and by whole groups where there are enough of them.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nstar.arrays import Ints
 from nstar.errors import InputError
 from nstar.examples import Examples
+
+FEWEST_WHOLE_GROUPS = 10  # with fewer, a curve by whole groups would have too few sizes
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -23,50 +29,52 @@ def generator(seed: int, *coordinates: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=coordinates))
 
 
-class FixedTest:
-    """One test set for every run: the latest rows given times, else random rows or groups."""
-
-    def __init__(self, examples: Examples, share: float, seed: int) -> None:
-        self._seed = seed
-        if examples.times is not None:
-            tested, pooled = _latest(examples.times, examples.groups, share)
-        else:
-            units = _units(examples)
-            tested = _last_share(generator(seed).permutation(units.max() + 1)[units], share)
-            pooled = ~tested
-        self.tested = np.flatnonzero(tested)
-        self._pool = np.flatnonzero(pooled)
-
-    def capacity(self, folds: int, repeats: int) -> int:
-        return len(self._pool)
-
-    def split(self, folds: int, repeat: int, fold: int) -> Split:
-        order = generator(self._seed, repeat, fold).permutation(self._pool)
-        return Split(order, self.tested)
-
-
-class Folds:
-    """Cross-validation: in each repeat every row is tested once, with all of its group."""
-
-    def __init__(self, examples: Examples, seed: int) -> None:
+class _Splits:
+    def __init__(self, examples: Examples, seed: int, may_train: Mask, may_test: Mask) -> None:
         self._seed = seed
         self._units = _units(examples)
         self._grouped = examples.groups is not None
-        self.most_folds = int(self._units.max()) + 1
-        self.tested = np.arange(len(self._units))
+        self.pool = np.flatnonzero(may_train)  # the rows that train in any split
+        self.tested = np.flatnonzero(may_test)
+        self.n_groups = len(np.unique(self._units[self.pool])) if self._grouped else None
+        self.by_whole_groups = (self.n_groups or 0) >= FEWEST_WHOLE_GROUPS
+
+    def _in_order(self, rows: Ints, random: np.random.Generator) -> Ints:
+        rows = random.permutation(rows)
+        if not self.by_whole_groups:
+            return rows
+        places = random.permutation(self._units.max() + 1)
+        return rows[np.argsort(places[self._units[rows]], kind="stable")]
+
+
+class FixedTest(_Splits):
+    """One test set for every run."""
+
+    def capacity(self, folds: int, repeats: int) -> int:
+        return len(self.pool)
+
+    def split(self, folds: int, repeat: int, fold: int) -> Split:
+        return Split(self._in_order(self.pool, generator(self._seed, repeat, fold)), self.tested)
+
+
+class Folds(_Splits):
+    """Cross-validation: in each repeat a row is tested once, with all of its group."""
+
+    @property
+    def most_folds(self) -> int:
+        return int(self._units.max()) + 1
 
     def capacity(self, folds: int, repeats: int) -> int:
         """The most training rows that every fold of every repeat can supply."""
-        distinct = repeats if self._grouped else 1
-        largest = max(np.bincount(self._fold_of(folds, r)).max() for r in range(distinct))
-        return len(self._units) - int(largest)
+        distinct = range(repeats if self._grouped else 1)
+        largest = max(np.bincount(self._fold_of(folds, r)[self.pool]).max() for r in distinct)
+        return len(self.pool) - int(largest)
 
     def split(self, folds: int, repeat: int, fold: int) -> Split:
-        fold_of = self._fold_of(folds, repeat)
-        train = generator(self._seed, folds, repeat, fold).permutation(
-            np.flatnonzero(fold_of != fold)
-        )
-        return Split(train, np.flatnonzero(fold_of == fold))
+        inside = self._fold_of(folds, repeat) == fold
+        random = generator(self._seed, folds, repeat, fold)
+        train = self._in_order(self.pool[~inside[self.pool]], random)
+        return Split(train, self.tested[inside[self.tested]])
 
     def _fold_of(self, folds: int, repeat: int) -> Ints:
         places = generator(self._seed, folds, repeat).permutation(self.most_folds)
@@ -78,10 +86,40 @@ class RotatingFolds(Folds):
 
     def split(self, folds: int, repeat: int, fold: int) -> Split:
         split = super().split(folds, repeat, fold)
-        if self._grouped:  # a small prefix would then hold one group alone
+        if self._grouped and not self.by_whole_groups:  # a prefix would hold one group alone
             return split
         age = (fold - self._fold_of(folds, repeat)[split.train]) % folds
         return Split(split.train[np.argsort(age, kind="stable")], split.test)
+
+
+def splits_for(
+    examples: Examples, share: float, seed: int, folding: type[Folds] | None
+) -> FixedTest | Folds:
+    """The given test set; else the latest `share` of rows; else folds, or a random `share`."""
+    units = _units(examples)
+    may_train = may_test = np.ones(len(units), bool)
+    if examples.fixed_test:
+        may_test = np.arange(len(units)) >= len(units) - examples.fixed_test
+    elif examples.times is not None:
+        if examples.times.min() == examples.times.max():
+            raise InputError("Every row has the same time, so none is later than another.", "time")
+        may_test = _last_share(np.unique(examples.times, return_inverse=True)[1], share)
+    if not may_test.all():
+        may_train, apart = ~may_test, ~np.isin(units, units[may_test])
+        if examples.fixed_test and not apart.any():
+            raise InputError(
+                "Every group of the dataset has rows in the test set too, so none is left to "
+                "train on. If the model will meet these same groups, leave out `group`.",
+                "group",
+            )
+        # Where most groups run on into the latest period, only some of them can be tested at once.
+        if examples.fixed_test or apart.sum() >= may_train.sum() / 2:
+            return FixedTest(examples, seed, apart, may_test)
+    if folding is not None:
+        return folding(examples, seed, may_train, may_test)
+    ranks = generator(seed).permutation(units.max() + 1)[units]
+    chosen = np.isin(ranks, ranks[may_test][_last_share(ranks[may_test], share)])
+    return FixedTest(examples, seed, may_train & ~chosen, may_test & chosen)
 
 
 def _units(examples: Examples) -> Ints:
@@ -98,26 +136,8 @@ def _units(examples: Examples) -> Ints:
     return units
 
 
-def _last_share(ranks: Ints, share: float) -> np.typing.NDArray[np.bool_]:
-    """The rows of highest rank, as near to `share` of all rows as whole ranks allow."""
-    later = len(ranks) - np.cumsum(np.bincount(ranks))[:-1]
-    return np.asarray(ranks > np.argmin(np.abs(later - share * len(ranks))))
-
-
-def _latest(
-    times: Ints, groups: Ints | None, share: float
-) -> tuple[np.typing.NDArray[np.bool_], np.typing.NDArray[np.bool_]]:
-    """Masks of the test rows and of the earlier rows that share no group with them."""
-    if times.min() == times.max():
-        raise InputError("Every row has the same time, so none is later than another.", "time")
-    tested = _last_share(np.unique(times, return_inverse=True)[1], share)
-    if groups is None:
-        return tested, ~tested
-    pooled = ~np.isin(groups, groups[tested])
-    if not pooled.any():
-        raise InputError(
-            "Every group has rows in the latest period, so no split can respect both group and "
-            "time. Give only the one that matches how the model will be used.",
-            "group",
-        )
-    return tested, pooled
+def _last_share(ranks: Ints, share: float) -> Mask:
+    """The rows of highest rank, as near to `share` of all rows as whole ranks allow, and some."""
+    later = len(ranks) - np.cumsum(np.bincount(ranks + 1))[:-1]
+    lowest = np.argmin(np.abs(later - share * len(ranks)) + len(ranks) * (later == len(ranks)))
+    return np.asarray(ranks >= lowest)

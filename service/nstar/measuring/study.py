@@ -1,94 +1,120 @@
-"""One measurement of one table: what is still to be fitted, and the fitting itself."""
+"""One measurement of one table: what is still to be fitted, and what the fits found."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
-from nstar.arrays import Floats
 from nstar.datasets.encoding import encode, examine
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind, estimated_seconds, smallest_size
 from nstar.learners.interface import Learner
 from nstar.measuring.chunking import cut_into_chunks
-from nstar.measuring.losses import Loss
+from nstar.measuring.evaluation import ClassEvaluation, Tested, evaluation_for
+from nstar.measuring.notices import about_groups, about_sizes
 from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
+from nstar.measuring.scorekeeper import Scorekeeper
 from nstar.measuring.scores import Score, Trial, count_fits, curves_from
 from nstar.measuring.splits import generator
-from nstar.measuring.validation import SINGLE_TREES, check_terms
 from nstar.reading.table import Table
 from nstar.schemas.base import Notice
-from nstar.schemas.learners import LearnerSpec
+from nstar.schemas.curves import Measured
+from nstar.schemas.learners import SINGLE_TREES, LearnerSpec
 from nstar.schemas.measurement import Measurement
-from nstar.schemas.points import Point
+from nstar.schemas.metrics import NamedMetric
+from nstar.schemas.points import MeasuredPilot, Point
+
+# As the built-in `map`, perhaps on several threads.
+FoldMap = Callable[[Callable[[int], Tested], list[int]], Iterator[Tested]]
 
 
 @dataclass(frozen=True)
-class Contender:
-    """A learner in a study."""
-
+class StudiedLearner:
     label: str
-    bound: Callable[[], Learner]
+    bind: Callable[[Examples, bool], Learner]  # to examples; and whether it must give probabilities
     seconds: Callable[[int, int], float]  # of one fit, from the training and the test rows
     is_tree: bool
     smallest_size: int = 1
     why_no_smaller: str = ""
+    has_familiar_votes: bool = False  # whether the forecast was trained on scores like its own
 
 
-def study_of(table: Table, measurement: Measurement) -> "Study":
-    encoded = encode(table, measurement)
+def named_learners(measurement: Measurement, examples: Examples) -> list[StudiedLearner]:
+    def studied(label: str, spec: LearnerSpec) -> StudiedLearner:
+        return StudiedLearner(
+            label,
+            partial(bind, spec),
+            cache(partial(estimated_seconds, spec, examples)),
+            spec.name in SINGLE_TREES,
+            *smallest_size(spec),
+            has_familiar_votes=spec.name == "fast_forest",
+        )
+
+    return list(map(studied, measurement.learner_labels(), measurement.learners))
+
+
+def study_of(
+    table: Table,
+    measurement: Measurement,
+    test_table: Table | None = None,
+    learners: Callable[[Measurement, Examples], list[StudiedLearner]] = named_learners,
+    own_metric: NamedMetric | None = None,
+) -> "Study":
+    encoded = encode(table, measurement, test_table)
     examples, summary = encoded.examples, table.summary  # the table itself can then be freed
-
-    def contender(label: str, spec: LearnerSpec) -> Contender:
-        seconds = cache(partial(estimated_seconds, spec, examples))
-        bound = cache(partial(bind, spec, examples))
-        return Contender(label, bound, seconds, spec.name in SINGLE_TREES, *smallest_size(spec))
 
     def data_warnings() -> list[Notice]:
         return [*summary.warnings, *encoded.warnings, *examine(summary, measurement, encoded)]
 
-    contenders = list(map(contender, measurement.learner_labels(), measurement.learners))
-    return Study(examples, measurement, contenders, data_warnings)
+    return Study(examples, measurement, learners(measurement, examples), data_warnings, own_metric)
 
 
 class Study:
+    """With `own_metric`, the curves are of each learner's `Predictions.own_score`."""
+
     def __init__(
         self,
         examples: Examples,
         measurement: Measurement,
-        contenders: Sequence[Contender],
+        learners: Sequence[StudiedLearner],
         data_warnings: Callable[[], list[Notice]],
+        own_metric: NamedMetric | None = None,
     ) -> None:
-        not_trees = (contender.label for contender in contenders if not contender.is_tree)
-        check_terms(measurement, len(examples.labels), not_trees)
         self.examples = examples
         self.measurement = measurement
-        self.labels = [contender.label for contender in contenders]
-        self._contenders = contenders
+        self.learners = learners
+        self.not_trees = [learner.label for learner in learners if not learner.is_tree]
+        self.rows = len(examples.labels) - examples.fixed_test  # those that the user owns to train
+        self.design = design_for(measurement.protocol, examples, measurement.seed)
+        self._evaluation = evaluation_for(examples, measurement, self.design.splits.tested)
+        self._scorekeeper = Scorekeeper(self._evaluation, own_metric, self.design.pool_folds)
+        self.metric = self._scorekeeper.metric
+        self._own_metric = own_metric
         self._data_warnings = data_warnings
-        self._design = design_for(measurement.protocol, examples, measurement.seed)
-        self.loss = Loss(examples, measurement, self._design.splits.tested)
-        for contender in contenders:
-            if len(self._sizes(contender)) < 2:
-                reasons = "".join(f" {notice.message}" for notice in self._left_out(contender))
+        calibrate = self._evaluation.needs_probabilities
+        self._bound = [cache(partial(learner.bind, examples, calibrate)) for learner in learners]
+        for learner in learners:
+            if len(self._sizes(learner)) < 2:
+                reasons = "".join(f" {notice.message}" for notice in self._left_out(learner))
                 raise InputError(
-                    f"A curve needs two sizes, and {contender.label} has fewer: at most "
-                    f"{self._design.capacity} rows can train.{reasons} "
+                    f"A curve needs two sizes, and {learner.label} has fewer: at most "
+                    f"{self.design.capacity} rows can train.{reasons} "
                     "Use more rows or other sizes.",
                     "protocol.sizes",
                 )
 
     def next_chunks(self, scores: Sequence[Score], max_fits: int) -> list[list[Trial]]:
         """The work that follows from all the scores so far; none when the curves are complete."""
+        if not scores and self.metric.name not in self._baselines() and not self._own_metric:
+            raise self._undefined()
         repeats = self._missing_repeats(scores)
         fits = count_fits(scores) + sum(
-            len(repeats[n]) * self._design.folds[n]
-            for contender in self._contenders
-            for n in self._sizes(contender)
+            len(repeats[n]) * self.design.folds[n]
+            for learner in self.learners
+            for n in self._sizes(learner)
         )
         if fits > max_fits and scores:
             return []  # only further repeats are left, and the curve stands without them
@@ -97,82 +123,120 @@ class Study:
         trials = [
             trial
             for repeat in sorted({repeat for wanted in repeats.values() for repeat in wanted})
-            for learner, contender in enumerate(self._contenders)
-            for trial in self._design.trials(
-                learner, repeat, [n for n in self._sizes(contender) if repeat in repeats[n]]
+            for place, learner in enumerate(self.learners)
+            for trial in self.design.trials(
+                place, repeat, [n for n in self._sizes(learner) if repeat in repeats[n]]
             )
         ]
-        tested = len(self._design.splits.tested)
-        return cut_into_chunks(
-            trials,
-            lambda trial, n: self._contenders[trial.learner].seconds(n, tested // trial.folds),
+        tested = len(self.design.splits.tested)
+
+        def seconds(trial: Trial, n: int) -> float:
+            together = len(trial.splits)
+            return together * self.learners[trial.learner].seconds(n, tested // together)
+
+        return cut_into_chunks(trials, seconds)
+
+    def run(self, trials: Sequence[Trial], map_folds: FoldMap = map) -> list[Score]:
+        scores = []
+        for trial in trials:
+            learner = self.learners[trial.learner]
+            folds = list(map_folds(partial(self._fit, trial), trial.splits))
+            # The forecast knows votes only beside plain errors, and of independent rows.
+            with_votes = (
+                learner.has_familiar_votes
+                and self._scorekeeper.seen_rows > 0
+                and self.examples.groups is None
+            )
+            scores.append(self._scorekeeper.score(trial, learner.label, folds, with_votes))
+        return scores
+
+    def measured(self, scores: Sequence[Score]) -> Measured:
+        curves, baselines = curves_from(scores), self._baselines()
+        if any(len(curve.points) < 2 for curve in curves):
+            raise self._undefined()
+        notices = [
+            *(notice for learner in self.learners for notice in self._left_out(learner)),
+            *about_groups(self.design.splits, self.examples),
+            *self._evaluation.notices(),
+        ]
+        counts = np.bincount(
+            self.examples.labels[: self.rows], minlength=len(self.examples.classes)
+        )
+        return Measured(
+            curves=curves,
+            task="classification" if self.examples.classes else "regression",
+            pilot=self._pilot(baselines.get(self.metric.name)),
+            baselines=baselines,
+            class_rows=dict(zip(self.examples.classes, counts.tolist(), strict=False)),
+            warnings=[*self._data_warnings(), *{each.message: each for each in notices}.values()],
         )
 
-    def run(self, trials: Sequence[Trial]) -> list[Score]:
-        return [self._score(trial) for trial in trials]
+    def _baselines(self) -> dict[str, float]:
+        baselines = self._evaluation.baselines()
+        if self._own_metric:
+            baselines.pop(self.metric.name, None)
+        return baselines
 
-    def warnings(self) -> list[Notice]:
-        notices = (notice for contender in self._contenders for notice in self._left_out(contender))
-        return [*self._data_warnings(), *{notice.message: notice for notice in notices}.values()]
+    def _pilot(self, baseline: float | None) -> MeasuredPilot:
+        evaluation, groups = self._evaluation, self.examples.groups
+        pilot = MeasuredPilot(
+            rows=self.rows,
+            metric=self._own_metric or self.metric.name,
+            baseline=baseline,
+            error_scale=evaluation.error_scale,
+        )
+        if isinstance(evaluation, ClassEvaluation):
+            pilot.classes = len(self.examples.classes)
+            pilot.majority_share = evaluation.majority_share
+        if groups is not None and self.design.splits.by_whole_groups:
+            pilot.groups, pilot.group = len(np.unique(groups[: self.rows])), self.measurement.group
+        return pilot
 
-    def _score(self, trial: Trial) -> Score:
-        where = trial.folds, trial.repeat, trial.fold
-        split = self._design.splits.split(*where)
+    def _undefined(self) -> InputError:
+        return InputError(
+            f"The {self.metric.title} has no value on these test rows: they are too few, or their "
+            "labels too alike. Use more rows, another protocol or another metric.",
+            "metric",
+        )
+
+    def _fit(self, trial: Trial, fold: int) -> Tested:
+        where = trial.folds, trial.repeat, fold
+        split = self.design.splits.split(*where)
         seed = int(generator(self.measurement.seed, *where, 0).integers(2**31))
-        learner = self._contenders[trial.learner].bound()
-        fits = learner.fit_prefixes(
-            split.train, np.array(trial.sizes), split.test, self.loss.for_learner(split.train), seed
+        seen = split.train[: min(self._scorekeeper.seen_rows, max(trial.sizes))]
+        predictions = self._bound[trial.learner]().fit_prefixes(
+            split.train, np.array(trial.sizes), np.concatenate([split.test, seen]), seed
         )
-        weights = self.loss.row_weights(split.test)
-        # The forecast knows votes only beside plain errors, and takes test rows for independent.
-        is_usual = self.loss.is_plain and self.examples.groups is None
-        moments = fits.vote_moments if is_usual else None
-        return Score(
-            learner=trial.learner,
-            run=trial.run,
-            sizes=trial.sizes,
-            loss=self.loss.total(split.test, fits.predictions).tolist(),
-            train_err=_if_known(fits.train_err) if self.loss.is_plain else None,
-            model_size=_if_known(fits.model_size),
-            vote_moments=None if moments is None else moments.tolist(),
-            weight=weights.sum(),
-            squared_weight=np.square(weights).sum(),
-        )
+        return Tested(split, predictions)
 
     def _missing_repeats(self, scores: Sequence[Score]) -> dict[int, range]:
         """The same for every learner, so that all are compared on the same splits."""
-        design = self._design
+        design = self.design
         if design.repeats is not None:
             return dict.fromkeys(design.folds, range(0 if scores else design.repeats))
+        done: defaultdict[int, int] = defaultdict(int)
+        for score in scores:
+            for n in score.trial.sizes:
+                done[n] = max(done[n], score.trial.repeat + 1)
         measured: defaultdict[int, list[Point]] = defaultdict(list)
-        for curve in curves_from(scores, self.labels):
+        for curve in curves_from(scores):
             for point in curve.points:
                 measured[point.n].append(point)
-        return {n: missing_repeats(n, folds, measured[n]) for n, folds in design.folds.items()}
+        return {
+            n: missing_repeats(n, folds, done[n], measured[n], self._scorekeeper.span)
+            for n, folds in design.folds.items()
+        }
 
-    def _sizes(self, contender: Contender) -> list[int]:
-        return [n for n in self._design.folds if n >= contender.smallest_size]
+    def _sizes(self, learner: StudiedLearner) -> list[int]:
+        return [n for n in self.design.folds if n >= learner.smallest_size]
 
-    def _left_out(self, contender: Contender) -> list[Notice]:
-        capacity = self._design.capacity
-        small = [n for n in self._design.folds if n < contender.smallest_size]
+    def _left_out(self, learner: StudiedLearner) -> list[Notice]:
+        capacity = self.design.capacity
+        small = [n for n in self.design.folds if n < learner.smallest_size]
         large = sorted({n for n in self.measurement.protocol.sizes or [] if n > capacity})
-        reasons = [
-            (small, f" for {contender.label}: {contender.why_no_smaller}"),
-            (large, f": only {capacity:,} rows are left to train on beside the test rows"),
-        ]
         return [
-            Notice(code="sizes_left_out", message=f"{_listed(sizes)} left out{why}.")
-            for sizes, why in reasons
-            if sizes
+            *about_sizes(small, f" for {learner.label}: {learner.why_no_smaller}"),
+            *about_sizes(
+                large, f": only {capacity:,} rows are left to train on beside the test rows"
+            ),
         ]
-
-
-def _listed(sizes: list[int]) -> str:
-    if len(sizes) == 1:
-        return f"Size {sizes[0]:,} is"
-    return f"{len(sizes)} sizes from {sizes[0]:,} to {sizes[-1]:,} are"
-
-
-def _if_known(values: Floats) -> list[float] | None:
-    return None if math.isnan(values.sum()) else values.tolist()

@@ -4,6 +4,7 @@ Names and meanings are scikit-learn's wherever it has the parameter. The upper b
 ordinary use: they only stop a request that could never finish.
 """
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -23,8 +24,11 @@ ValidationShare = Annotated[float, Field(gt=0, le=0.5)]
 Positive = Annotated[float, Field(ge=1e-12, le=1e12)]
 Penalty = Annotated[float, Field(ge=0, le=1e12)]
 MaxFeatures = Annotated[
-    Literal["sqrt", "log2"] | Annotated[int, Field(ge=1, le=100_000)] | Share | None,
-    Field(description="Columns tried at a split: a rule, a count, a share, or null for all."),
+    Literal["auto", "sqrt", "log2"] | Annotated[int, Field(ge=1, le=100_000)] | Share | None,
+    Field(
+        description="Columns tried at a split: a rule, a count, a share, or null for all. "
+        "`auto` is `sqrt` for classes, and all for numbers."
+    ),
 ]
 ClassWeight = Literal["balanced"] | None
 Units = Annotated[int, Field(ge=1, le=2_048)]
@@ -43,13 +47,29 @@ class InformationNetworkParams(Request):
 
 class FastForestParams(Request):
     n_estimators: Trees = 100
-    max_features: MaxFeatures = "sqrt"
+    max_features: MaxFeatures = "auto"
     max_depth: Depth | None = None
     min_samples_leaf: Rows = 1
 
+    def columns_tried(self, n_columns: int, is_regression: bool) -> int:
+        match self.max_features:
+            case "auto" if is_regression:
+                return n_columns
+            case "auto" | "sqrt":
+                return math.isqrt(n_columns)
+            case "log2":
+                return max(n_columns.bit_length() - 1, 1)
+            case int():
+                return min(self.max_features, n_columns)
+            case float():
+                return max(int(self.max_features * n_columns), 1)
+        return n_columns
+
 
 class _TreeParams(Request):
-    criterion: Literal["gini", "entropy", "log_loss"] = "gini"
+    criterion: Literal["gini", "entropy", "log_loss"] = Field(
+        "gini", description="For classes. Numbers are split by squared error."
+    )
     max_depth: Depth | None = None
     min_samples_split: SplitRows | Share = 2
     min_samples_leaf: Rows | Annotated[float, Field(gt=0, lt=1)] = 1
@@ -66,7 +86,7 @@ class DecisionTreeParams(_TreeParams):
 
 class RandomForestParams(_TreeParams):
     n_estimators: Trees = 100
-    max_features: MaxFeatures = "sqrt"
+    max_features: MaxFeatures = "auto"
     bootstrap: bool = True
     max_samples: Share | None = Field(None, description="Share of the rows drawn for each tree.")
 
@@ -78,8 +98,6 @@ class RandomForestParams(_TreeParams):
 
 
 class GradientBoostingParams(Request):
-    """For HistGradientBoostingClassifier."""
-
     max_iter: Trees = Field(100, description="Boosting rounds.")
     n_estimators: Trees | None = Field(None, description="Another name for max_iter; it wins.")
     learning_rate: float = Field(0.1, gt=0, le=10)
@@ -116,6 +134,11 @@ class LogisticRegressionParams(Request):
         return self
 
 
+class LinearRegressionParams(Request):
+    alpha: Positive = Field(1.0, description="The L2 penalty, on standardised columns.")
+    fit_intercept: bool = True
+
+
 class KnnParams(Request):
     n_neighbors: int = Field(5, ge=1, le=1_000)
     weights: Literal["uniform", "distance"] = "uniform"
@@ -134,6 +157,7 @@ class SvmParams(Request):
     gamma: Literal["scale", "auto"] | Annotated[float, Field(gt=0, le=1e3)] = "scale"
     degree: int = Field(3, ge=1, le=10)
     coef0: float = Field(0.0, ge=-1e3, le=1e3)
+    epsilon: Penalty = Field(0.1, description="For numbers, in the label's standard deviations.")
     tol: Positive = 1e-3
     max_iter: int = Field(10_000_000, ge=1, le=100_000_000)
     class_weight: ClassWeight = None
@@ -179,21 +203,21 @@ class FastForestSpec(Request):
 
 
 class DecisionTreeSpec(Request):
-    """scikit-learn's DecisionTreeClassifier."""
+    """scikit-learn's DecisionTreeClassifier or DecisionTreeRegressor."""
 
     name: Literal["decision_tree"]
     params: DecisionTreeParams = DecisionTreeParams()
 
 
 class RandomForestSpec(Request):
-    """scikit-learn's RandomForestClassifier."""
+    """scikit-learn's RandomForestClassifier or RandomForestRegressor."""
 
     name: Literal["random_forest"]
     params: RandomForestParams = RandomForestParams()
 
 
 class GradientBoostingSpec(Request):
-    """scikit-learn's HistGradientBoostingClassifier."""
+    """scikit-learn's HistGradientBoostingClassifier or HistGradientBoostingRegressor."""
 
     name: Literal["gradient_boosting"]
     params: GradientBoostingParams = GradientBoostingParams()
@@ -206,8 +230,15 @@ class LogisticRegressionSpec(Request):
     params: LogisticRegressionParams = LogisticRegressionParams()
 
 
+class LinearRegressionSpec(Request):
+    """scikit-learn's Ridge."""
+
+    name: Literal["linear_regression"]
+    params: LinearRegressionParams = LinearRegressionParams()
+
+
 class KnnSpec(Request):
-    """scikit-learn's KNeighborsClassifier."""
+    """scikit-learn's KNeighborsClassifier or KNeighborsRegressor."""
 
     name: Literal["knn"]
     params: KnnParams = KnnParams()
@@ -221,14 +252,14 @@ class NaiveBayesSpec(Request):
 
 
 class SvmSpec(Request):
-    """scikit-learn's SVC."""
+    """scikit-learn's SVC or SVR."""
 
     name: Literal["svm"]
     params: SvmParams = SvmParams()
 
 
 class MlpSpec(Request):
-    """scikit-learn's MLPClassifier."""
+    """scikit-learn's MLPClassifier or MLPRegressor."""
 
     name: Literal["mlp"]
     params: MlpParams = MlpParams()
@@ -242,6 +273,7 @@ LearnerSpec = Annotated[
     | RandomForestSpec
     | GradientBoostingSpec
     | LogisticRegressionSpec
+    | LinearRegressionSpec
     | KnnSpec
     | NaiveBayesSpec
     | SvmSpec
@@ -250,3 +282,6 @@ LearnerSpec = Annotated[
 ]
 
 DEFAULT_LEARNER: LearnerSpec = FastForestSpec(name="fast_forest")
+SINGLE_TREES = ("c45", "information_network", "decision_tree")
+FOR_CLASSES_ONLY = ("c45", "information_network", "logistic_regression", "naive_bayes")
+FOR_NUMBERS_ONLY = ("linear_regression",)

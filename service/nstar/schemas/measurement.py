@@ -1,16 +1,31 @@
 """What to measure on a table."""
 
-from typing import Annotated, Literal, Self
+from numbers import Real
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from nstar.metrics import classes, numbers
+from nstar.metrics.catalogue import find_metric
+from nstar.metrics.metric import Metric
+from nstar.metrics.scoring import ClassMetric, NumberMetric
 from nstar.schemas.base import Request
 from nstar.schemas.costs import Costs, Money
-from nstar.schemas.learners import DEFAULT_LEARNER, LearnerSpec
+from nstar.schemas.learners import DEFAULT_LEARNER, FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY, LearnerSpec
 from nstar.schemas.points import Count
-from nstar.schemas.tables import Roles
+from nstar.schemas.tables import Roles, Task
+
+
+def _as_class_name(given: Any) -> Any:
+    """A number or a flag, spelt as the table's classes are."""
+    return str(given).lower().removesuffix(".0") if isinstance(given, Real) else given
+
 
 Repeats = Annotated[int, Field(ge=1, le=1000)]
+ClassName = Annotated[str, BeforeValidator(_as_class_name)]
+Share = Annotated[float, Field(ge=1e-9, le=1)]
+
+_MEASURED = ", ".join(metric.name for metric in (*classes.METRICS, *numbers.METRICS))
 
 
 class _Protocol(Request):
@@ -54,25 +69,85 @@ class Measurement(Roles):
     learners: list[LearnerSpec] = Field(default=[DEFAULT_LEARNER], min_length=1, max_length=20)
     protocol: Protocol = AutoProtocol()
     seed: int = Field(default=0, ge=0, le=2**53)
-    metric: Literal["error", "balanced_error"] = Field(
-        default="error", description="`balanced_error` is the mean of the classes' error rates."
-    )
-    error_costs: dict[str, dict[str, Annotated[float, Field(ge=0, le=1e6)]]] | None = Field(
+    metric: str | None = Field(
         default=None,
-        description="`error_costs[true][predicted]`, as a multiple of `costs.per_error`. "
-        "A mistake that is not listed counts 1.",
+        max_length=100,
+        description=f"What to plan on: {_MEASURED}. By default `error` for classes, `cost` with "
+        "`error_costs`, and `mae` for numbers. The others that apply are measured too.",
+    )
+    positive_class: ClassName | None = Field(
+        default=None,
+        description="The class that `f1`, `average_precision`, `recall_at_precision` and `auc` "
+        "look for. With two classes it is by default the rarer.",
+    )
+    required_precision: Share = Field(default=0.9, description="For `recall_at_precision`.")
+    class_shares: dict[ClassName, Share] | None = Field(
+        default=None,
+        min_length=1,
+        description="The classes' shares in use, where the pilot has others. Classes that are "
+        "not listed divide the rest as they do in the pilot.",
+    )
+    error_costs: dict[ClassName, dict[ClassName, Annotated[float, Field(ge=0, le=1e6)]]] | None = (
+        Field(
+            default=None,
+            description="`error_costs[true][predicted]`, as a multiple of `costs.per_error`. "
+            "A mistake that is not listed counts 1.",
+        )
     )
     costs: Costs | None = Field(default=None, description="With costs, the result has advice.")
     max_n: Count | None = Field(default=None, description="The most examples there could be.")
     budget: Money | None = Field(default=None, description="The most to spend.")
 
+    @field_validator("metric")
+    @classmethod
+    def _is_measured(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        if not isinstance(metric := find_metric(name), ClassMetric | NumberMetric):
+            raise ValueError(f"a job cannot measure {name!r}. Use one of {_MEASURED}")
+        return metric.name
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.error_costs is not None and self.metric != "error":
-            raise ValueError("give error_costs or the metric balanced_error, not both")
-        if self.costs is None and (self.max_n is not None or self.budget is not None):
-            raise ValueError("max_n and budget limit the advice, so they need costs too")
+        if self.error_costs is not None and self.metric not in (None, "error", "cost"):
+            raise ValueError(f"give error_costs or the metric {self.metric}, not both")
+        if self.error_costs is None and self.metric == "cost":
+            raise ValueError("the metric cost needs error_costs")
+        if len(wanted := self._tasks()) > 1:
+            raise ValueError(
+                f"{wanted['classification']} is for classes, and {wanted['regression']} for numbers"
+            )
         return self
+
+    def planned_metric(self) -> Metric | None:
+        """None where it is left to the label."""
+        if self.error_costs is not None:
+            return classes.COST
+        return find_metric(self.metric) if self.metric else None
+
+    def wanted_task(self) -> Task | None:
+        return next(iter(self._tasks()), None)
+
+    def wanted_by(self) -> str:
+        return next(iter(self._tasks().values()), "`task`")
+
+    def _tasks(self) -> dict[Task, str]:
+        """Each task that the request implies, and the first thing that implies it."""
+        metric = self.metric and find_metric(self.metric)
+        signs: list[tuple[Any, Task, str]] = [
+            (isinstance(metric, ClassMetric), "classification", f"the metric {self.metric}"),
+            (isinstance(metric, NumberMetric), "regression", f"the metric {self.metric}"),
+            (self.task, self.task or "classification", f"the task {self.task}"),
+        ]
+        for field in ("error_costs", "class_shares", "positive_class"):
+            signs.append((getattr(self, field), "classification", f"`{field}`"))
+        for learner in self.learners:
+            name, params = learner.name, learner.params.model_dump(exclude_defaults=True)
+            signs.append((name in FOR_CLASSES_ONLY, "classification", f"the learner {name}"))
+            signs.append((name in FOR_NUMBERS_ONLY, "regression", f"the learner {name}"))
+            for field in ("class_weight", "criterion"):
+                signs.append((field in params, "classification", f"`{field}`"))
+        return {task: sign for is_there, task, sign in reversed(signs) if is_there}
 
     def learner_labels(self) -> list[str]:
         """Each learner's name, numbered from its second use: knn, knn-2."""

@@ -63,5 +63,5 @@ def _fit_prefixes(
             nodes, class_weights = prune(sample, nodes, sizes[fit], pruning)
         size, n_leaves = _size_and_leaves(sample, nodes)
         tree = Tree(nodes, class_weights, True, size, n_leaves)
-        score(tree, encoded, sizes[fit], scoring, fit)
+        score(tree, encoded, scoring, fit)
     return tree

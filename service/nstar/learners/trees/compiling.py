@@ -1,6 +1,7 @@
 """The decorators that compile this package's functions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -25,7 +26,10 @@ def kernel(function: Function) -> Function:
     # numba notices edits to a kernel's own file only. It files the cache under this name, so an
     # edit anywhere in the package now compiles afresh.
     function.__qualname__ += f"_{_VERSION}"
-    return _compiled(function, cache=True, nogil=True, _nrt=True)
+    compiled: Any = _compiled(function, nogil=True, _nrt=True)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:

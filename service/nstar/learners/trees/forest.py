@@ -1,4 +1,6 @@
-"""A random forest (Breiman 2001): bootstrap samples, random columns at each node, Gini splits.
+"""A random forest (Breiman 2001): bootstrap samples, random columns at each node.
+
+Classes are split by Gini impurity, and numbers by squared error.
 
 Each fit turns its training values into bins, bin 0 being a missing cell, and every test asks
 whether a bin lies in a range: one nominal value against the rest, or the numbers up to a threshold
@@ -8,7 +10,6 @@ No tree is stored. The rows to predict go down with the training rows, and a bra
 them takes is not grown. Each node has a random stream of its own, so that changes no prediction.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,6 @@ from nstar.learners.trees.encoding import (
     keep_first_rows,
     sorted_lists,
 )
-from nstar.learners.trees.tree import Scoring, decide
 from nstar.schemas.learners import FastForestParams
 
 trailing_zeros: Any = numbers.trailing_zeros  # one machine instruction
@@ -46,6 +46,19 @@ class Growth(NamedTuple):
     seed: int
 
 
+class Outcomes(NamedTuple):
+    """What the training rows of one fit are to predict."""
+
+    labels: Array
+    n_classes: int  # 0 in a regression
+    targets: Floats
+    # A number is also kept as whole steps above the least, so that sums are exact and rounding,
+    # which would depend on the units, decides no tie. A packed number is steps << count_bits | 1,
+    # so one addition both sums and counts.
+    packed: Array
+    count_bits: int
+
+
 class Binned(NamedTuple):
     train: Array  # (columns, training rows), uint16
     scored: Array  # (columns, rows to predict)
@@ -55,6 +68,8 @@ class Binned(NamedTuple):
 
 class Workspace(NamedTuple):
     counts: Array  # (bins × classes,), zero between uses
+    sums: Array  # (bins,), of packed numbers, zero between uses
+    packed: Array  # for each draw at the node, its packed number times how often it was drawn
     occupied: Array  # a bit for each bin, zero between uses
     bins: Array  # those occupied, ascending
     classes: Array  # those at the node
@@ -66,36 +81,39 @@ class Workspace(NamedTuple):
 
 def fit_forest(
     encoded: Encoded,
+    targets: Floats | None,
     params: FastForestParams,
     train: Ints,
     sizes: Ints,
-    scoring: Scoring,
+    test: Ints,
     seed: int,
-) -> None:
-    """Fit and score a forest for each size."""
+) -> Floats:
+    """Fit a forest for each size. Returns (sizes, test rows, classes or 1)."""
     growth = Growth(
         params.n_estimators,
-        _columns_tried(params.max_features, len(encoded.n_codes)),
+        params.columns_tried(len(encoded.n_codes), targets is not None),
         params.max_depth or len(train),
         params.min_samples_leaf,
         seed % 2**63,
     )
     train_lists = sorted_lists(encoded.codes.take(train, axis=0))
-    scored_lists = sorted_lists(encoded.codes.take(scoring.rows, axis=0))
-    _fit_prefixes(encoded, encoded.labels[train], train_lists, scored_lists, sizes, scoring, growth)
+    scored_lists = sorted_lists(encoded.codes.take(test, axis=0))
+    votes = np.zeros((len(sizes), len(test), max(encoded.n_classes, 1)))
+    for fit, n in enumerate(sizes):
+        outcomes = _outcomes(encoded, targets, train[:n])
+        _fit(encoded, outcomes, train_lists, scored_lists, growth, votes[fit])
+    votes /= growth.n_trees
+    return votes
 
 
-def _columns_tried(rule: str | float | None, n_columns: int) -> int:
-    match rule:
-        case "sqrt":
-            return math.isqrt(n_columns)
-        case "log2":
-            return max(n_columns.bit_length() - 1, 1)
-        case int():
-            return rule
-        case float():
-            return max(int(rule * n_columns), 1)
-    return n_columns
+def _outcomes(encoded: Encoded, targets: Floats | None, train: Ints) -> Outcomes:
+    labels = encoded.labels[train]
+    if targets is None:
+        return Outcomes(labels, encoded.n_classes, np.empty(0), np.empty(0, np.int64), 0)
+    numbers, count_bits = targets[train], len(train).bit_length()
+    most_steps = 2 ** min(63 - 2 * count_bits, 32) - 1
+    steps = np.rint((numbers - numbers.min()) / (np.ptp(numbers) or 1) * most_steps)
+    return Outcomes(labels, 0, numbers, steps.astype(np.int64) << count_bits | 1, count_bits)
 
 
 @loop
@@ -199,22 +217,71 @@ def _count(work: Workspace, draws: Array, bin_of_row: Array, n_bins: int, k: int
             n_occupied += held != 0
         return n_occupied
 
-    # Few draws among many bins: bits find the occupied in order, without a sort.
     words = 0
     for i in range(len(draws)):
         b, c = bin_of_row[np.uint64(draws[i] >> CODE_SHIFT)], (draws[i] & ROW_MASK) >> CLASS_SHIFT
         counts[np.uint64(b * n_classes + c)] += draws[i] & TIMES_MASK
-        work.occupied[b >> 6] |= 1 << (b & 63)
-        words |= 1 << (b >> 6)
+        words |= _occupy(work, b)
+    return _list_occupied(work, words)
+
+
+@loop
+def _sum(work: Workspace, draws: Array, bin_of_row: Array, n_bins: int) -> int:
+    """As `_count`, for numbers."""
+    if n_bins <= 2 * len(draws):
+        for i in range(len(draws)):
+            work.sums[bin_of_row[np.uint64(draws[i] >> CODE_SHIFT)]] += work.packed[i]
+        n_occupied = 0
+        for b in range(n_bins):
+            work.bins[np.uint64(n_occupied)] = b
+            n_occupied += work.sums[b] != 0
+        return n_occupied
+
+    words = 0
+    for i in range(len(draws)):
+        b = bin_of_row[np.uint64(draws[i] >> CODE_SHIFT)]
+        work.sums[b] += work.packed[i]
+        words |= _occupy(work, b)
+    return _list_occupied(work, words)
+
+
+@loop
+def _occupy(work: Workspace, b: int) -> int:
+    """With few draws among many bins, bits find the occupied in order, without a sort."""
+    work.occupied[np.uint64(b >> 6)] |= 1 << (b & 63)
+    return 1 << (b >> 6)
+
+
+@loop
+def _list_occupied(work: Workspace, words: int) -> int:
+    n_occupied = 0
     while words:
-        word = trailing_zeros(words)
-        bits, work.occupied[word] = work.occupied[word], 0
-        words &= words - 1
-        while bits:
-            work.bins[np.uint64(n_occupied)] = word * 64 + trailing_zeros(bits)
-            n_occupied += 1
-            bits &= bits - 1
+        word = np.uint64(trailing_zeros(words))
+        bits = work.occupied[word]
+        work.bins[np.uint64(n_occupied)] = np.int64(word) * 64 + trailing_zeros(bits)
+        n_occupied += 1
+        work.occupied[word] = bits = bits & (bits - 1)
+        words ^= np.int64(bits == 0) << np.int64(word)
     return n_occupied
+
+
+@loop
+def _best_range_of_numbers(
+    work: Workspace, bins: Array, node: int, count_bits: int, cumulative: bool, min_leaf: int
+) -> tuple[float, int, int]:
+    """As `_best_range`, by the squared error removed. `node` is the sum of its packed numbers."""
+    mask = (1 << count_bits) - 1
+    total, left = node & mask, 0
+    best, at, best_left = -1.0, 0, 0
+    for i in range(len(bins)):
+        left = left * cumulative + work.sums[bins[i]]
+        n_left = left & mask
+        n_right = total - n_left
+        gap = float((left >> count_bits) * total - (node >> count_bits) * n_left)
+        removed = gap * gap / (n_left * n_right)
+        better = (removed > best) & (n_left >= min_leaf) & (n_right >= min_leaf)
+        best, at, best_left = (removed, i, n_left) if better else (best, at, best_left)
+    return best, at, best_left
 
 
 @loop
@@ -249,37 +316,58 @@ def _best_range(
 
 @loop
 def _choose_test(
-    binned: Binned, work: Workspace, draws: Array, k: int, total: int, growth: Growth, random: int
+    binned: Binned,
+    work: Workspace,
+    draws: Array,
+    k: int,
+    total: int,
+    count_bits: int,
+    growth: Growth,
+    random: int,
 ) -> tuple[int, int, int]:
-    """A column, or −1, and the lowest and highest bins that go left."""
+    """A column, or −1, and the lowest and highest bins that go left.
+
+    In a regression k is 0, and `total` is the sum of the packed numbers.
+    """
     columns, n_classes = work.columns, len(work.totals)
+    n_drawn = total if k else total & ((1 << count_bits) - 1)
+    n_tried = growth.n_tried if len(draws) > 2 else 1  # two rows can be divided in one way only
     best, best_column, low, high = -1.0, -1, 0, 0
     tried = 0
-    while tried < len(columns) and (tried < growth.n_tried or best_column < 0):
+    while tried < len(columns) and (tried < n_tried or best_column < 0):
         random = _next_random(random)
         pick = work.swaps[tried] = tried + _below(random, len(columns) - tried)
         column = columns[pick]
         columns[pick], columns[tried] = columns[tried], column
         tried += 1
 
-        bins = work.bins[: _count(work, draws, binned.train[column], binned.n_bins[column], k)]
+        cells, n_bins = binned.train[column], binned.n_bins[column]
+        bins = work.bins[
+            : _count(work, draws, cells, n_bins, k) if k else _sum(work, draws, cells, n_bins)
+        ]
         nominal = binned.nominal[column]
         # A number's missing cells go left in the first pass, and right in a second.
         n_passes = 0 if len(bins) < 2 else 2 if bins[0] == 0 and not nominal else 1
         for first in range(n_passes):
-            purity, at, n_left = _best_range(
-                work, bins[first:], k, total, not nominal, growth.min_leaf
-            )
+            if k:
+                purity, at, n_left = _best_range(
+                    work, bins[first:], k, total, not nominal, growth.min_leaf
+                )
+            else:
+                purity, at, n_left = _best_range_of_numbers(
+                    work, bins[first:], total, count_bits, not nominal, growth.min_leaf
+                )
             if purity <= best:
                 continue
             best, best_column, at = purity, column, at + first
             if nominal:
                 low = high = bins[at]
                 continue
-            missing_left = first == 0 if bins[0] == 0 else 2 * n_left >= total
+            missing_left = first == 0 if bins[0] == 0 else 2 * n_left >= n_drawn
             low = 0 if missing_left else 1
             high = 0 if bins[at] == 0 else (bins[at] + bins[at + 1] - (random & 1)) >> 1
         for i in range(len(bins)):
+            work.sums[bins[i]] = 0
             for j in range(k):
                 work.counts[np.uint64(bins[i] * n_classes + work.classes[j])] = 0
     for i in range(tried - 1, -1, -1):
@@ -315,13 +403,16 @@ def _bootstrap(labels: Array, random: int, draws: Array) -> int:
 
 
 @step
-def _vote(binned: Binned, labels: Array, n_classes: int, n_scored: int, growth: Growth) -> Floats:
-    """For each row to predict, the sum over the trees of its leaf's class shares."""
+def _vote(binned: Binned, outcomes: Outcomes, growth: Growth, votes: Floats) -> None:
+    """For each row to predict, sum over the trees its leaf's class shares, or its mean."""
+    labels, n_classes, n_scored = outcomes.labels, outcomes.n_classes, len(votes)
     n, n_columns = len(labels), len(binned.n_bins)
     work = Workspace(
         np.zeros(min(n + 1, MOST_BINS) * n_classes, np.int32),
+        np.zeros(min(n + 1, MOST_BINS), np.int64),
+        np.empty(len(outcomes.packed), np.int64),
         np.zeros(MOST_BINS // 64, np.int64),
-        np.empty(MOST_BINS + 1, np.int64),
+        np.empty(MOST_BINS + 1, np.uint32),
         np.empty(n_classes, np.uint32),
         np.empty(n_classes, np.int64),
         np.empty(n_classes, np.int64),
@@ -331,7 +422,7 @@ def _vote(binned: Binned, labels: Array, n_classes: int, n_scored: int, growth: 
     for column in range(n_columns):
         work.columns[column] = column
     all_draws, all_scored = np.empty(n, np.int64), np.empty(n_scored, np.int64)
-    spare, votes = np.empty(max(n, n_scored), np.int64), np.zeros((n_scored, n_classes))
+    spare = np.empty(max(n, n_scored), np.int64)
     for tree in range(growth.n_trees):
         random = _next_random(_next_random(growth.seed) ^ tree)
         for i in range(n_scored):
@@ -340,15 +431,21 @@ def _vote(binned: Binned, labels: Array, n_classes: int, n_scored: int, growth: 
         while pending:
             start, end, scored_start, scored_end, depth, random = pending.pop()
             draws, scored = all_draws[start:end], all_scored[scored_start:scored_end]
-            k, total = _count_classes(work, draws)
+            if n_classes:
+                k, total = _count_classes(work, draws)
+                differ = k > 1
+            else:
+                k, (differ, total) = 0, _pack(work, draws, outcomes.packed)
             column, low, high = -1, 0, 0
-            if k > 1 and depth < growth.max_depth:
-                column, low, high = _choose_test(binned, work, draws, k, total, growth, random ^ 3)
+            if differ and depth < growth.max_depth:
+                column, low, high = _choose_test(
+                    binned, work, draws, k, total, outcomes.count_bits, growth, random ^ 3
+                )
             if column < 0:
+                if not k:
+                    _add(votes, scored, 0, _mean(draws, outcomes.targets))
                 for j in range(k):
-                    share = work.totals[work.classes[j]] / total
-                    for i in range(len(scored)):
-                        votes[np.uint64(scored[i] >> CODE_SHIFT), work.classes[j]] += share
+                    _add(votes, scored, work.classes[j], work.totals[work.classes[j]] / total)
                 continue
             middle = start + _partition(draws, binned.train[column], low, high, spare)
             between = scored_start + _partition(scored, binned.scored[column], low, high, spare)
@@ -360,7 +457,6 @@ def _vote(binned: Binned, labels: Array, n_classes: int, n_scored: int, growth: 
                 pending.append(
                     (start, middle, scored_start, between, depth + 1, _next_random(random ^ 2))
                 )
-    return votes
 
 
 @loop
@@ -376,44 +472,39 @@ def _count_classes(work: Workspace, draws: Array) -> tuple[int, int]:
     return k, total
 
 
-@step
-def _moments(votes: Floats, labels: Array, rows: Ints, moments: Floats) -> None:
-    n_classes = votes.shape[1]
-    totals, counts = np.zeros(n_classes), np.zeros(n_classes)
-    for i in range(len(rows)):
-        counts[labels[rows[i]]] += 1
-        for c in range(n_classes):
-            totals[c] += votes[i, c]
-    for i in range(len(rows)):
-        for c in range(n_classes):
-            vote = votes[i, c] - totals[c] / len(rows)
-            truth = (labels[rows[i]] == c) - counts[c] / len(rows)
-            moments[0] += vote * truth
-            moments[1] += vote * vote
-            moments[2] += truth * truth
+@loop
+def _pack(work: Workspace, draws: Array, packed: Array) -> tuple[bool, int]:
+    """Set the node's packed numbers. Returns whether any two differ, and their sum."""
+    first, differ, total = packed[np.uint64(draws[0] >> CODE_SHIFT)], False, 0
+    for i in range(len(draws)):
+        number = packed[np.uint64(draws[i] >> CODE_SHIFT)]
+        work.packed[i] = number * (draws[i] & TIMES_MASK)
+        differ, total = differ | (number != first), total + work.packed[i]
+    return differ, total
+
+
+@loop
+def _mean(draws: Array, targets: Floats) -> float:
+    total, times = 0.0, 0
+    for i in range(len(draws)):
+        total += targets[np.uint64(draws[i] >> CODE_SHIFT)] * (draws[i] & TIMES_MASK)
+        times += draws[i] & TIMES_MASK
+    return total / times
+
+
+@loop
+def _add(votes: Floats, scored: Array, column: int, vote: float) -> None:
+    for i in range(len(scored)):
+        votes[np.uint64(scored[i] >> CODE_SHIFT), column] += vote
 
 
 @kernel
-def _fit_prefixes(
+def _fit(
     encoded: Encoded,
-    labels: Array,
+    outcomes: Outcomes,
     train_lists: Array,
     scored_lists: Array,
-    sizes: Ints,
-    scoring: Scoring,
     growth: Growth,
+    votes: Floats,
 ) -> None:
-    n_test = scoring.predictions.shape[1]
-    for fit in range(len(sizes)):
-        n = sizes[fit]
-        n_seen = min(n, len(scoring.rows) - n_test)
-        binned = _bin(encoded, train_lists, scored_lists, n)
-        votes = _vote(binned, labels[:n], encoded.n_classes, n_test + n_seen, growth)
-        for i in range(n_test):
-            scoring.predictions[fit, i] = decide(votes[i], scoring.loss)
-        _moments(votes, encoded.labels, scoring.rows[:n_test], scoring.vote_moments[fit])
-        wrong = 0
-        for i in range(n_seen):
-            wrong += decide(votes[n_test + i], scoring.loss[:0]) != labels[i]
-        scoring.train_err[fit] = wrong / n_seen
-        scoring.model_size[fit] = np.nan
+    _vote(_bin(encoded, train_lists, scored_lists, len(outcomes.labels)), outcomes, growth, votes)

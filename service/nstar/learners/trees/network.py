@@ -400,5 +400,5 @@ def _fit_prefixes(
 ) -> Tree:
     for fit in range(len(sizes)):
         tree = _grow(sample, sizes[fit], significance)
-        score(tree, encoded, sizes[fit], scoring, fit)
+        score(tree, encoded, scoring, fit)
     return tree

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Floats, Ints
-from nstar.learners.trees.cases import NEGLIGIBLE, copy, fill
+from nstar.learners.trees.cases import copy, fill
 from nstar.learners.trees.compiling import Array, kernel, loop, step
 from nstar.learners.trees.encoding import Encoded
 
@@ -36,19 +36,17 @@ class Tree(NamedTuple):
 class Scoring(NamedTuple):
     """What to predict after each fit of a call, and where the results go."""
 
-    rows: Ints  # the test rows, then the first training rows
-    loss: Floats  # (true, predicted), or empty for the likeliest class
-    predictions: Ints  # (sizes, test rows)
-    train_err: Floats
+    rows: Ints
+    scores: Floats  # (room for every size and row, classes)
+    n_lines: Ints  # (1,), how many lines of `scores` are written
+    line: Ints  # (sizes, rows), into `scores`
     model_size: Floats
-    vote_moments: Floats  # (sizes, 3), zeros to which a forest adds
 
 
 class Scratch(NamedTuple):
     pending: Array  # a stack of the nodes that a row has yet to go down from
     shares: Floats  # and how much of the row reaches each
-    mix: Floats  # (classes,)
-    decisions: Array  # (nodes,), −1 until a row needs it
+    line_of_node: Array  # −1 until a row stops there
 
 
 @step
@@ -61,19 +59,6 @@ def with_room(nodes: Array, weights: Floats, needed: int) -> tuple[Array, Floats
         more_nodes[node] = nodes[node]
         copy(weights[node], more_weights[node])
     return more_nodes, more_weights
-
-
-@loop
-def decide(class_weights: Floats, loss: Floats) -> int:
-    """The class of least expected loss, or the likeliest if `loss` is empty; the first on a tie."""
-    best, least = 0, np.inf
-    for predicted in range(len(class_weights)):
-        expected = 0.0 if len(loss) else -class_weights[predicted]
-        for true in range(len(loss)):
-            expected += class_weights[true] * loss[true, predicted]
-        if expected + NEGLIGIBLE * abs(expected) < least:
-            best, least = predicted, expected
-    return best
 
 
 @loop
@@ -103,28 +88,30 @@ def _descend(nodes: Array, node: int, codes: Array, row: int) -> int:
 
 @step
 def _new_scratch(tree: Tree) -> Scratch:
-    n, k = tree.class_weights.shape
-    return Scratch(np.empty(n, np.int64), np.empty(n), np.empty(k), np.empty(n, np.int64))
+    n = len(tree.class_weights)
+    return Scratch(np.empty(n, np.int64), np.empty(n), np.empty(n, np.int64))
 
 
 @loop
-def _mix(tree: Tree, codes: Array, n_codes: Array, row: int, scratch: Scratch, mix: Floats) -> None:
-    """Write the row's class probabilities to `mix`."""
+def _mix(
+    tree: Tree, codes: Array, n_codes: Array, row: int, start: int, scratch: Scratch, mix: Floats
+) -> None:
+    """Write to `mix` the class probabilities of a row that has come down to the node `start`."""
     nodes, pending, shares = tree.nodes, scratch.pending, scratch.shares
     fill(mix, 0.0)
-    pending[0], shares[0], height = 0, 1.0, 1
+    pending[0], shares[0], height = start, 1.0, 1
     while height:
         height -= 1
         node = _descend(nodes, pending[height], codes, row)
-        share = shares[height] / nodes[node].weight
+        share, weight = shares[height], nodes[node].weight
         column, n_children = nodes[node].column, nodes[node].n_children
         if n_children and tree.spreads_missing and codes[row, column] == n_codes[column]:
             for child in range(nodes[node].first_child, nodes[node].first_child + n_children):
-                pending[height], shares[height] = child, share * nodes[child].weight
+                pending[height], shares[height] = child, share * nodes[child].weight / weight
                 height += 1
         else:
             for c in range(len(mix)):
-                mix[c] += share * tree.class_weights[node, c]
+                mix[c] += share * tree.class_weights[node, c] / weight
 
 
 @kernel
@@ -132,46 +119,26 @@ def probabilities(tree: Tree, codes: Array, n_codes: Array) -> Floats:
     mixes = np.empty((len(codes), tree.class_weights.shape[1]))
     scratch = _new_scratch(tree)
     for row in range(len(mixes)):
-        _mix(tree, codes, n_codes, row, scratch, mixes[row])
+        _mix(tree, codes, n_codes, row, 0, scratch, mixes[row])
     return mixes
 
 
-@kernel
-def likeliest(mixes: Floats) -> Array:
-    """As argmax, but rounding decides no tie."""
-    classes, no_loss = np.empty(len(mixes), np.int64), np.empty((0, 0))
-    for row in range(len(mixes)):
-        classes[row] = decide(mixes[row], no_loss)
-    return classes
-
-
 @loop
-def _predict(
-    tree: Tree, encoded: Encoded, rows: Ints, loss: Floats, scratch: Scratch, predictions: Ints
-) -> None:
-    nodes, decisions = tree.nodes, scratch.decisions
-    fill(decisions, -1)
-    for i in range(len(rows)):
-        node = _descend(nodes, 0, encoded.codes, rows[i])
-        if nodes[node].n_children and tree.spreads_missing:
-            _mix(tree, encoded.codes, encoded.n_codes, rows[i], scratch, scratch.mix)
-            predictions[i] = decide(scratch.mix, loss)
-        else:
-            if decisions[node] < 0:
-                decisions[node] = decide(tree.class_weights[node], loss)
-            predictions[i] = decisions[node]
+def _predict(tree: Tree, encoded: Encoded, scoring: Scoring, scratch: Scratch, line: Ints) -> None:
+    nodes, line_of_node, n_lines = tree.nodes, scratch.line_of_node, scoring.n_lines[0]
+    fill(line_of_node, -1)
+    for i in range(len(line)):
+        row = scoring.rows[i]
+        node = _descend(nodes, 0, encoded.codes, row)
+        if line_of_node[node] < 0 or (nodes[node].n_children and tree.spreads_missing):
+            _mix(tree, encoded.codes, encoded.n_codes, row, node, scratch, scoring.scores[n_lines])
+            line_of_node[node] = n_lines
+            n_lines += 1
+        line[i] = line_of_node[node]
+    scoring.n_lines[0] = n_lines
 
 
 @step
-def score(tree: Tree, encoded: Encoded, n: int, scoring: Scoring, fit: int) -> None:
-    """Record the results of the tree that was grown from the first n training rows."""
-    scratch, n_test = _new_scratch(tree), scoring.predictions.shape[1]
-    test, seen = scoring.rows[:n_test], scoring.rows[n_test : n_test + n]
-    _predict(tree, encoded, test, scoring.loss, scratch, scoring.predictions[fit])
-    on_seen = np.empty(len(seen), np.int32)
-    _predict(tree, encoded, seen, scoring.loss[:0], scratch, on_seen)
-    wrong = 0
-    for i in range(len(seen)):
-        wrong += on_seen[i] != encoded.labels[seen[i]]
-    scoring.train_err[fit] = wrong / len(seen)
+def score(tree: Tree, encoded: Encoded, scoring: Scoring, fit: int) -> None:
+    _predict(tree, encoded, scoring, _new_scratch(tree), scoring.line[fit])
     scoring.model_size[fit] = tree.size

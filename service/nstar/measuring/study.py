@@ -89,12 +89,12 @@ class Study:
         self.not_trees = [learner.label for learner in learners if not learner.is_tree]
         self.rows = len(examples.labels) - examples.fixed_test  # those that the user owns to train
         self.design = design_for(measurement.protocol, examples, measurement.seed)
-        self._evaluation = evaluation_for(examples, measurement, self.design.splits.tested)
-        self._scorekeeper = Scorekeeper(self._evaluation, own_metric, self.design.pool_folds)
+        self.evaluation = evaluation_for(examples, measurement, self.design.splits.tested)
+        self._scorekeeper = Scorekeeper(self.evaluation, own_metric, self.design.pool_folds)
         self.metric = self._scorekeeper.metric
         self._own_metric = own_metric
         self._data_warnings = data_warnings
-        calibrate = self._evaluation.needs_probabilities
+        calibrate = self.evaluation.needs_probabilities
         self._bound = [cache(partial(learner.bind, examples, calibrate)) for learner in learners]
         for learner in learners:
             if len(self._sizes(learner)) < 2:
@@ -157,7 +157,7 @@ class Study:
         notices = [
             *(notice for learner in self.learners for notice in self._left_out(learner)),
             *about_groups(self.design.splits, self.examples),
-            *self._evaluation.notices(),
+            *self.evaluation.notices(),
         ]
         counts = np.bincount(
             self.examples.labels[: self.rows], minlength=len(self.examples.classes)
@@ -172,13 +172,13 @@ class Study:
         )
 
     def _baselines(self) -> dict[str, float]:
-        baselines = self._evaluation.baselines()
+        baselines = self.evaluation.baselines()
         if self._own_metric:
             baselines.pop(self.metric.name, None)
         return baselines
 
     def _pilot(self, baseline: float | None) -> MeasuredPilot:
-        evaluation, groups = self._evaluation, self.examples.groups
+        evaluation, groups = self.evaluation, self.examples.groups
         pilot = MeasuredPilot(
             rows=self.rows,
             metric=self._own_metric or self.metric.name,

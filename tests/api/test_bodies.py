@@ -62,6 +62,11 @@ def test_a_body_of_any_size_gets_the_same_reply(http, padding):
     assert {error["field"][:12] for error in reply.json()["errors"]} == {"points.3.err", "x" * 12}
 
 
+def test_nesting_is_refused_before_it_is_parsed(http):
+    body = "[" + ("[" * 100 + "]" * 100 + ",") * 5000 + "0]"
+    assert "500,000 lists and objects" in refusal(http.post("/v1/fit", content=body), 413)
+
+
 def test_what_a_job_stores_is_limited(http):
     costs = {f"class {i}": {f"class {j}": 1 for j in range(200)} for i in range(200)}
     reply = http.post("/v1/jobs", json=QUICK_JOB | {"error_costs": costs})

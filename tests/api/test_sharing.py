@@ -2,8 +2,11 @@
 
 import gzip
 import json
+import os
 import select
 import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
@@ -17,6 +20,11 @@ from tests.servers import Api, wait_until
 
 SECRET = "S3CR3T"  # every secret here holds it
 KEYS = {"greedy": f"a-greedy-key-{SECRET}", "modest": f"a-modest-key-{SECRET}"}
+LOG_TO_MLFLOW = """
+import sys, nstar
+url, key, job = sys.argv[1:]
+nstar.log_to_mlflow(nstar.Client(url, key).job(job).result, report="Read above")
+"""
 
 
 class Server(ThreadingHTTPServer):
@@ -182,7 +190,7 @@ def test_a_receiver_that_trickles_delays_no_other(greedy, neighbour):
     assert len(neighbour.heard) <= 17  # none of the slow ones has yet been given up
 
 
-def test_no_secret_comes_back(shared, modest, neighbour):
+def test_no_secret_comes_back(shared, modest, neighbour, tmp_path):
     def job_on(path, **changes):
         source = {"url": f"{neighbour.url}{path}?signature={SECRET}#{SECRET}"}
         hook = f"{neighbour.url}/hook/{SECRET}?token={SECRET}"
@@ -207,7 +215,14 @@ def test_no_secret_comes_back(shared, modest, neighbour):
         assert replies[-1].status_code == 422
     wait_until(lambda: all(job["id"] in "".join(neighbour.heard) for job in jobs))
 
-    # MLflow is given the result and the report, and nothing else.
+    tracking = {"MLFLOW_TRACKING_URI": tmp_path.as_uri() + "/runs", "MLFLOW_ALLOW_FILE_STORE": "1"}
+    env = os.environ | tracking | {"MLFLOW_DISABLE_TELEMETRY": "true"}
+    command = [sys.executable, "-c", LOG_TO_MLFLOW, shared.url, KEYS["modest"], jobs[0]["id"]]
+    subprocess.run(command, env=env, cwd=tmp_path, check=True)
+    tracked = "".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
+    assert "churned" in tracked
+
     places = {f"reply {i}": f"{reply.headers}{reply.text}" for i, reply in enumerate(replies)}
     places |= {"jobs": json.dumps(jobs), "log": shared.output(), "hooks": "".join(neighbour.heard)}
+    places["mlflow"] = tracked
     assert [place for place, text in places.items() if SECRET in text] == []

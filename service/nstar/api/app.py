@@ -8,6 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from nstar.api import datasets, jobs, operations, pages, questions, reports, webhooks
@@ -61,8 +62,7 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
         version=version("nstar"),
         description=DESCRIPTION,
         lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         form_limits={"max_files": 2, "max_fields": 32},
         telemetry={"tracing": False, "metrics": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
@@ -70,6 +70,12 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
     )
     for routes in (questions, jobs, webhooks, datasets, reports, operations, pages):
         app.include_router(routes.router)
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def document() -> Response:
+        """FastAPI's own route would build it on the event loop."""
+        return JSONResponse(app.openapi())
+
     app.add_middleware(Gate, settings=settings, metrics=metrics)
     return app
 

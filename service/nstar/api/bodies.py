@@ -12,7 +12,7 @@ from nstar.api.callers import caller_of
 from nstar.schemas.problems import parsed
 
 IN_THREAD_FROM_BYTES = 2**13  # a smaller body takes less time than the hop to a thread
-IN_CHILD_FROM_BYTES = 2**20  # the parser holds the GIL, so a thread is not enough
+IN_CHILD_FROM_BYTES = 2**19  # the parser holds the GIL, so a thread is not enough
 
 
 class BodyRoute(APIRoute):

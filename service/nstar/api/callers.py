@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
@@ -23,7 +24,7 @@ class Share:
     """One owner's threads. Whoever fills them waits alone."""
 
     def __init__(self) -> None:
-        self.computing = CapacityLimiter(2)  # each more slows the event loop, through the GIL
+        self.computing = ThreadPoolExecutor(2)  # each more slows the event loop, through the GIL
         self.storing = CapacityLimiter(4)
         self.children = CapacityLimiter(2)
 
@@ -38,7 +39,7 @@ class _Caller:
 
     async def compute(self, function: Callable[..., Outcome], *args: object) -> Outcome:
         """For mathematics, which a small request can ask much of."""
-        return await to_thread.run_sync(function, *args, limiter=self._share.computing)
+        return await asyncio.wrap_future(self._share.computing.submit(function, *args))
 
     async def use_store(self, function: Callable[..., Outcome], *args: object) -> Outcome:
         """Calls `function(owner, *args)`."""

@@ -1,10 +1,10 @@
 """The routes that answer at once, one for each question in the catalogue."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from nstar.answers.catalogue import QUESTIONS, Question
 from nstar.api.bodies import BodyRoute
-from nstar.api.callers import Caller, as_json
+from nstar.api.callers import as_json, caller_of
 from nstar.api.problems import documented
 from nstar.schemas.points import CurveOptions
 
@@ -14,7 +14,8 @@ router = APIRouter(
 
 
 def _add_route(name: str, question: Question) -> None:
-    async def answer(asked: CurveOptions, caller: Caller) -> Response:
+    async def answer(asked: CurveOptions, request: Request) -> Response:
+        caller = await caller_of(request)  # quicker than as a dependency
         if asked.job_id is not None:
             asked = await caller.use_store(caller.service.with_job_curves, asked.job_id, asked)
         return await caller.compute(lambda: as_json(question.answer(asked)))

@@ -5,12 +5,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from nstar.errors import InputError
+from nstar.errors import InputError, TooLargeError
 from nstar.schemas.base import Reply
 from nstar.urls import without_secrets_in
 
 MOST_FIELD_ERRORS = 10
 LONGEST_MESSAGE = 500
+MOST_CONTAINERS = 500_000  # each costs 200 bytes to parse, though `[]` is two
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -42,6 +43,8 @@ def validated(schema: type[Model], fields: Mapping[str, Any]) -> Model:
 
 
 def parsed(schema: type[Model], json: bytes) -> Model:
+    if json.count(b"[") + json.count(b"{") > MOST_CONTAINERS:
+        raise TooLargeError(f"The body opens more than {MOST_CONTAINERS:,} lists and objects.")
     try:
         return schema.model_validate_json(json)
     except ValidationError as error:

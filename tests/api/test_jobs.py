@@ -36,7 +36,12 @@ def test_from_upload_to_advice(http):
     assert http.post("/v1/fit", json={"points": curve["points"]}).json()["b"] == curve["b"]
 
     assert result["provenance"]["dataset_hash"] == dataset["hash"]
-    assert run_job(http, result["provenance"]["specification"])["result"] == result
+    assert (
+        run_job(http, result["provenance"]["specification"] | {"dataset": job["spec"]["dataset"]})[
+            "result"
+        ]
+        == result
+    )
     here = nstar.measure(customers(), "churned", costs=COSTS)
     assert here.model_dump(mode="json")["curves"] == result["curves"]
 
@@ -58,7 +63,10 @@ def test_several_learners_are_ranked_and_must_be_named(http):
     ("change", "status", "words"),
     [
         ({"label": "clas"}, 422, "class"),
-        ({"label": "proline"}, 422, "measurement"),
+        ({"label": "proline", "task": "classification"}, 422, "too many for classes"),
+        ({"test_dataset": {"id": "nothing"}}, 404, "no dataset"),
+        ({"test_dataset": {"url": "https://127.0.0.1/a.csv"}}, 422, "NSTAR_ALLOWED_URLS"),
+        ({"label": "hue", "test_dataset": {"builtin": "parity"}}, 422, "bit1"),
         ({"dataset": {"id": "nothing"}}, 404, "no dataset"),
         ({"dataset": {"url": "file:///etc/hostname"}}, 422, "https"),
         ({"dataset": {"url": "https://127.0.0.1/a.csv"}}, 422, "NSTAR_ALLOWED_URLS"),

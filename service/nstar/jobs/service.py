@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 from nstar.answers.job_costs import check_costs
+from nstar.answers.results import about_result
 from nstar.datasets.roles import resolve_roles
 from nstar.datasets.sources.allowed import check_url
 from nstar.errors import ConflictError, TooLargeError, UnavailableError
@@ -13,9 +14,10 @@ from nstar.jobs.repeating import Repeating
 from nstar.jobs.webhooks import Webhooks, check_webhook
 from nstar.measuring.protocols import check_fits
 from nstar.nameless import lent
+from nstar.reading.names import find_name
 from nstar.schemas.jobs import Dataset, JobSpec
 from nstar.schemas.learners import SINGLE_TREES
-from nstar.schemas.points import CurveOptions, CurveRequest
+from nstar.schemas.points import CurveOptions
 from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
 from nstar.settings import Settings
@@ -81,6 +83,8 @@ class Service:
             not_trees,
         )
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
+        if test:
+            find_name(spec.label, [column.name for column in test.columns], "test_dataset")
         job_id = self.store.jobs.add(
             owner, spec, dataset.id if dataset else None, idempotency_key, test.id if test else None
         )
@@ -96,13 +100,7 @@ class Service:
 
     def with_job_curves(self, owner: str, job_id: str, question: Question) -> Question:
         """The same question, with its `job_id` replaced by what the job measured."""
-        result = self.result_of(owner, job_id)
-        source: dict[str, Any] = {"job_id": None, "pilot": question.pilot or result.pilot}
-        if isinstance(question, CurveRequest):
-            source["points"] = result.points_of(question.learner)
-        else:
-            source["curves"] = result.named_curves()
-        return question.model_copy(update=source)
+        return about_result(question, self.result_of(owner, job_id))
 
     def in_child(self, function: str, *args: object) -> Any:
         """For reading and drawing, which hold the GIL and may take any amount of memory."""

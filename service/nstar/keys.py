@@ -26,7 +26,7 @@ def parse_keys(entries: Sequence[str]) -> list[ApiKey]:
         name, _, key = entry.rpartition(":")
         if re.search(r"\s", entry):
             raise ValueError(
-                f"entry {place} has a space. Write name:key without one, and put commas between"
+                f"entry {place} has a space. Write each as name:key, with commas between them"
             )
         if len(key) < SHORTEST_KEY or len(set(key)) < FEWEST_DISTINCT_CHARACTERS:
             raise ValueError(

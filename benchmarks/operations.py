@@ -1,6 +1,6 @@
 """The service under load, with a full store, and under random kills.
 
-    python -m benchmarks.operations [load] [store] [response] [kills]
+    python -m benchmarks.operations [load] [store] [response] [sharing] [slots] [kills]
 
 It starts its own servers on loopback. `load` needs wrk; the others need Redis and PostgreSQL,
 unless BACKENDS=local is set.
@@ -13,30 +13,31 @@ import random
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 from sqlalchemy import insert, select
 
 import nstar
+from benchmarks import sleeping
 from benchmarks.endpoints import bodies
 from benchmarks.tables import heading, row, timed
-from nstar.settings import Settings
-from nstar.store.store import Store
-from nstar.store.tables import job_tags, jobs
+from nstar.store.tables import job_documents, job_tags, jobs
 from tests.jobs import deployment as faults
-from tests.jobs.deployment import Deployment
+from tests.jobs.deployment import KEYS, Deployment
 from tests.samples import ENDLESS_JOB, QUICK_JOB, customers
-from tests.servers import wait_until
+from tests.servers import Worker, wait_until
 
 LOAD_SECONDS, CONNECTIONS = 60, 64
 JOBS, KILLS = 200, 100
+WORKERS, CORES_EACH, SLOTS_SECONDS = 4, 16, 20
 BACKENDS = os.environ.get("BACKENDS", "local celery").split()
 
 
@@ -90,10 +91,7 @@ def store():
     """Median milliseconds over HTTP. The store is filled with copies of a real job."""
     print(heading("Database", "Jobs", "List", "By status", "By tag", "Poll", "Submit", "Metrics"))
     for _, service in deployments():
-        settings = Settings(
-            data_dir=service.api.data_dir, database_url=service.settings.get("database_url")
-        )
-        with closing(Store(settings)) as opened, httpx.Client(base_url=service.api.url) as http:
+        with service.open_store() as opened, httpx.Client(base_url=service.api.url) as http:
             (job,) = service.client.jobs()
             for have, want in ((1, 100), (100, 100_000)):
                 copy_job(opened.database, want - have)
@@ -109,11 +107,13 @@ def store():
 def copy_job(database, count):
     with database.write() as connection:
         original = connection.execute(select(jobs).order_by(jobs.c.seq).limit(1)).one()._asdict()
-        del original["seq"]
+        documents = select(job_documents).filter_by(job_seq=original.pop("seq"))
+        document = connection.execute(documents).one()._asdict()
         copies = [
             original | {"id": uuid.uuid4().hex, "idempotency_key": None} for _ in range(count)
         ]
         made = connection.scalars(insert(jobs).returning(jobs.c.seq), copies).all()
+        connection.execute(insert(job_documents), [document | {"job_seq": s} for s in made])
         connection.execute(
             insert(job_tags), [{"job_seq": s, "owner": "", "tag": "copy"} for s in made]
         )
@@ -141,12 +141,65 @@ def response():
             started = time.monotonic()
             client.cancel(endless.id)
             wait_until(lambda busy=busy: all(map(faults.has_ended, busy)), pause=0.01)
-            waits = [
-                (at - small.created_at).total_seconds()
-                for at in (small.started_at, small.finished_at)
-            ]
-            tries.append([*waits, time.monotonic() - started])
+            tries.append([*waits(small), time.monotonic() - started])
         print(row(backend, *map(max, zip(*tries, strict=True))))
+
+
+def sharing():
+    """The worst of five tries, in seconds, for one key's small job behind another's 60 jobs."""
+    print(heading("Back end", "The 60 jobs' fits", "A small job starts", "and ends"))
+    many_fits = QUICK_JOB | {"protocol": {"name": "holdout", "repeats": 1000}}
+    for backend, service in deployments(api_keys=",".join(KEYS)):
+        with nstar.Client(service.api.url, KEYS[1]) as crowd:
+            for fits, job in (("short", many_fits), ("minutes long", ENDLESS_JOB)):
+                ids = [crowd.submit(**job).id for _ in range(60)]
+                client = service.client
+                tries = [
+                    waits(client.job(client.submit(**QUICK_JOB).id, wait=60)) for _ in range(5)
+                ]
+                assert not crowd.job(ids[-1]).finished
+                print(row(backend, fits, *map(max, zip(*tries, strict=True))))
+                for job_id in ids:
+                    crowd.delete_job(job_id)
+
+
+def waits(job):
+    return [(at - job.created_at).total_seconds() for at in (job.started_at, job.finished_at)]
+
+
+def slots():
+    """The share of 64 slots' time spent in half-second chunks that sleep, once all have begun."""
+    print(heading("Jobs", "Slots", "Busy, %", "Most chunks at once", "CPU for a chunk, ms"))
+    with tempfile.TemporaryDirectory() as name, Deployment("celery", Path(name), 0) as service:
+        log, cores = service.api.data_dir / sleeping.LOG, WORKERS * CORES_EACH
+        for _ in range(WORKERS):
+            worker = Worker(service.api.data_dir, **service.settings, cores=CORES_EACH)
+            worker.command = [sys.executable, "-m", sleeping.__name__]
+            worker.env["PYTHONPATH"] = os.pathsep.join(sys.path)
+            service.enter_context(worker)
+        for count in (1, 20):
+            ids = [
+                service.client.submit(**QUICK_JOB, seed=20_000 // count).id for _ in range(count)
+            ]
+            log.write_text("")
+            wait_until(lambda: log.read_text().count("\n") > 10 * cores, pause=0.5)
+            start, cpu_before = time.time(), family_cpu_seconds()
+            time.sleep(SLOTS_SECONDS)
+            end, cpu = time.time(), family_cpu_seconds() - cpu_before
+            time.sleep(2 * sleeping.CHUNK_SECONDS)
+            for job_id in ids:
+                service.client.delete_job(job_id)
+            began, ended = np.loadtxt(log).clip(start, end).T
+            seconds = (ended - began).sum()
+            most = max(((began <= at) & (at < ended)).sum() for at in np.unique(began))
+            busy, chunks = seconds / cores / (end - start), seconds / sleeping.CHUNK_SECONDS
+            print(row(count, cores, 100 * busy, int(most), 1e3 * cpu / chunks))
+
+
+def family_cpu_seconds():
+    """Of the API, the workers, their children, Redis and PostgreSQL."""
+    print([(p.pid, p.name()[:3], round(faults.cpu_seconds([p]),1), round(faults.cpu_seconds(p.children(True)),1)) for p in psutil.Process().children()]) #DBG
+    return faults.cpu_seconds(psutil.Process().children(recursive=True))
 
 
 def kills():
@@ -193,7 +246,7 @@ def kills():
 
 
 def main():
-    parts = {part.__name__: part for part in (load, store, response, kills)}
+    parts = {part.__name__: part for part in (load, store, response, sharing, slots, kills)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     for part in parser.parse_args().parts or parts:

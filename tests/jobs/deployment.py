@@ -1,17 +1,21 @@
 """A whole service as real processes, and the faults that can befall it."""
 
+import secrets
 import signal
 import threading
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psutil
 from redis import Redis as RedisClient
 
 from nstar import Client
+from nstar.settings import Settings
+from nstar.store.store import Store
 from tests.servers import Api, Postgres, Redis, Worker, wait_until
 
 OUTAGE_SECONDS = 1
+KEYS = [f"{team}:{secrets.token_hex(24)}" for team in ("ours", "theirs")]
 
 
 class Deployment(ExitStack):
@@ -41,7 +45,8 @@ class Deployment(ExitStack):
         except BaseException:
             self.close()
             raise
-        self.client = self.enter_context(Client(self.api.url))
+        self.key = KEYS[0] if "api_keys" in self.settings else None
+        self.client = self.enter_context(Client(self.api.url, self.key))
         self.runner = self.workers[0] if self.workers else self.api
         return self
 
@@ -59,11 +64,19 @@ class Deployment(ExitStack):
 
     def cpu_seconds(self):
         """Of the children that are alive."""
-        total = 0
-        for child in self.children():
-            with suppress(psutil.NoSuchProcess):
-                total += sum(child.cpu_times()[:2])
-        return total
+        return cpu_seconds(self.children())
+
+    def open_store(self):
+        url = self.settings.get("database_url")
+        return closing(Store(Settings(data_dir=self.api.data_dir, database_url=url)))
+
+
+def cpu_seconds(processes):
+    total = 0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2])
+    return total
 
 
 def has_ended(process):
@@ -120,12 +133,20 @@ def kill_postgres(deployment):
 
 
 @contextmanager
-def frozen(process):
-    process.process.send_signal(signal.SIGSTOP)
+def frozen(server):
+    """With its descendants, since PostgreSQL has a process for each connection."""
+    processes = [psutil.Process(server.process.pid), *server.descendants()]
+
+    def send(number):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+    send(signal.SIGSTOP)
     try:
         yield
     finally:
-        process.process.send_signal(signal.SIGCONT)
+        send(signal.SIGCONT)
 
 
 @contextmanager

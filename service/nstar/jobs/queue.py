@@ -43,7 +43,7 @@ MOST_CLAIMS = 12  # a chunk may take its whole worker down, and then no failure 
 # The statements that run for every chunk are built once, which halves their cost.
 _HELD = chunks.c.seq == bindparam("chunk"), chunks.c.token == bindparam("held_by")
 _IS_HELD = select(chunks.c.seq).where(*_HELD)
-_CHANGE_CHUNK = update(chunks).where(*_HELD)
+_LET_GO = update(chunks).where(*_HELD).values(token=None)
 _JOB = (
     select(
         *jobs.c["id", "owner", "status"],
@@ -89,7 +89,7 @@ class Queue:
             .values(lease_until=now + lease_seconds, claims=chunks.c.claims + 1)
             .returning(chunks)
         )
-        self._renew = _CHANGE_CHUNK.values(lease_until=now + lease_seconds)
+        self._renew = update(chunks).where(*_HELD).values(lease_until=now + lease_seconds)
         worked = jobs.c.worked_seconds + bindparam("seconds")
         turn = case((jobs.c.turn_seconds > 0, jobs.c.turn_seconds), else_=bindparam("turn"))
         turn_ended = func.floor(worked / turn) > func.floor(jobs.c.worked_seconds / turn)
@@ -119,12 +119,14 @@ class Queue:
 
     def claim(self, spare: bool = False) -> Claim | Fetch | None:
         """A chunk of the most deserving job, for a core or for a spare slot."""
-        for job in in_order(self.standings(), spare):
-            with self._database.write() as connection:
-                taking = {"job": job.seq, "token": uuid.uuid4().hex}
+        for standing in in_order(self.standings(), spare):
+            with self._database.write_one() as connection:
+                taking = {"job": standing.seq, "token": uuid.uuid4().hex}
                 chunk = connection.execute(self._take, taking).first()
-            if chunk is None or (claim := self._open(chunk)) is None:
+                job = chunk and connection.execute(_JOB, {"job": standing.seq}).first()
+            if chunk is None or job is None:  # others took the rest, or the job has been deleted
                 continue
+            claim = self._open(job, chunk)
             if chunk.claims <= MOST_CLAIMS:
                 return claim
             lost = JobError(
@@ -140,7 +142,7 @@ class Queue:
             return connection.scalar(_IS_HELD, _holder(lease)) is not None
 
     def renew(self, lease: Lease) -> bool:
-        with self._database.write() as connection:
+        with self._database.write_one() as connection:
             return connection.execute(self._renew, _holder(lease)).rowcount == 1
 
     def release(self, lease: Lease) -> None:
@@ -148,7 +150,7 @@ class Queue:
         with suppress(_LeaseLostError), self._database.write() as connection:
             aged = {"worked_seconds": jobs.c.worked_seconds + YOUNG_SECONDS}
             _change_job(connection, lease, turn_at=self._database.now, **aged)
-            _let_go(connection, lease, lease_until=0, claims=chunks.c.claims - 1)
+            _let_go(connection, lease, lease_until=0, claims=lease.claims - 1)
         self.on_new_chunks()
 
     def retry(self, lease: Lease, error: JobError, delay: float) -> None:
@@ -157,7 +159,10 @@ class Queue:
             detail = f"{error.detail} This happened {MOST_FAILURES} times."
             return self.fail(lease, JobError(detail=detail, field=error.field))
         with suppress(_LeaseLostError), self._database.write() as connection:
-            again = self._database.now + delay * 2**lease.failures
+            again = (
+                connection.execute(select(self._database.now)).scalar_one()
+                + delay * 2**lease.failures
+            )
             _let_go(connection, lease, lease_until=again, failures=lease.failures + 1)
         return None
 
@@ -215,20 +220,26 @@ class Queue:
             self._datasets.delete(fetch.owner, dataset.id)
         self.on_new_chunks()
 
-    def _open(self, chunk: Row[Any]) -> Claim | Fetch | None:
-        """None if the job has just been deleted."""
-        with self._database.read() as connection:
-            job = connection.execute(_JOB, {"job": chunk.job_seq}).first()
-            scores = scores_of(connection, chunk.job_seq) if chunk.trials is None else None
-        if job is None:
-            return None
+    def _open(self, job: Row[Any], chunk: Row[Any]) -> Claim | Fetch:
         if job.status == "queued":
             queued = update(jobs).filter_by(seq=chunk.job_seq, status="queued")
-            with self._database.write() as connection:
+            with self._database.write_one() as connection:
                 connection.execute(queued.values(status="running", started_at=self._database.now))
-        lease = chunk.seq, chunk.token, chunk.failures, chunk.job_seq, job.id, job.owner
-        if chunk.trials is None and (remote := _to_fetch(job)):
-            return Fetch(*lease, *remote[0], is_last=len(remote) == 1)
+        lease = (
+            chunk.seq,
+            chunk.token,
+            chunk.claims,
+            chunk.failures,
+            chunk.job_seq,
+            job.id,
+            job.owner,
+        )
+        scores = None
+        if chunk.trials is None:
+            if remote := _to_fetch(job):
+                return Fetch(*lease, *remote[0], is_last=len(remote) == 1)
+            with self._database.read() as connection:
+                scores = scores_of(connection, chunk.job_seq)
         return Claim(*lease, job.spec, job.dataset, job.test_dataset, chunk.trials, scores)
 
 
@@ -251,6 +262,5 @@ def _change_job(connection: Connection, lease: Lease, **values: object) -> None:
 
 
 def _let_go(connection: Connection, lease: Lease, **values: object) -> None:
-    changed = connection.execute(_CHANGE_CHUNK.values(token=None, **values), _holder(lease))
-    if not changed.rowcount:
+    if not connection.execute(_LET_GO, _holder(lease) | values).rowcount:
         raise _LeaseLostError

@@ -19,6 +19,7 @@ from nstar.settings import Settings
 from nstar.store.specs import public_detail
 
 RUN_CHUNK = "nstar.jobs.chunk:run_chunk"
+WARM_UP = "nstar.learners.catalogue:warm_up"
 SPARE_SLOTS = 2  # beyond the cores, so that a new job never waits for a long fit
 SPARE_SECONDS = 1  # after this long, a chunk in a spare slot may have to give way
 WATCH_SECONDS = 0.25  # between looks at the store, while waiting for a core or running a long chunk
@@ -155,6 +156,4 @@ class Runner:
     def _warm_up(self) -> None:
         """Compile the learners before a job needs them."""
         with suppress(AbandonedError, ChildDiedError, NstarError):
-            self._children.call(
-                "nstar.learners.catalogue:warm_up", wanted=lambda: not self._stopping.is_set()
-            )
+            self._children.call(WARM_UP, wanted=lambda: not self._stopping.is_set())

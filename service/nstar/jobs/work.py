@@ -11,6 +11,7 @@ class Lease:
 
     chunk_seq: int
     token: str
+    claims: int
     failures: int
     job_seq: int
     job_id: str

@@ -61,6 +61,10 @@ class Database(ABC):
     def write(self) -> AbstractContextManager[Connection]:
         """One transaction."""
 
+    def write_one(self) -> AbstractContextManager[Connection]:
+        """For one change, which PostgreSQL can make and commit in a single round trip."""
+        return self.write()
+
     def check(self) -> None:
         with self.read() as connection:
             connection.execute(select(1))
@@ -214,6 +218,9 @@ class _Postgres(Database):
 
     def write(self) -> AbstractContextManager[Connection]:
         return self._writing.begin()
+
+    def write_one(self) -> AbstractContextManager[Connection]:
+        return self.read()
 
     @contextmanager
     def _migrating(self) -> Iterator[Connection]:

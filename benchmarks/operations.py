@@ -91,7 +91,7 @@ def store():
     """Median milliseconds over HTTP. The store is filled with copies of a real job."""
     print(heading("Database", "Jobs", "List", "By status", "By tag", "Poll", "Submit", "Metrics"))
     for _, service in deployments():
-        with service.open_store() as opened, httpx.Client(base_url=service.api.url) as http:
+        with service.open_store() as opened, service.http() as http:
             (job,) = service.client.jobs()
             for have, want in ((1, 100), (100, 100_000)):
                 copy_job(opened.database, want - have)

@@ -131,12 +131,16 @@ class Worker(Process):
 
 
 class Redis(Process):
-    """Without persistence, so a restart loses every message."""
+    """Without persistence, so a restart loses every message. `tls` is a certificate and its key."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
         self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        options = ["--bind", "127.0.0.1", "--port", self.port, "--save", "", "--dir", folder]
+        self.url = f"{'rediss' if tls else 'redis'}://127.0.0.1:{self.port}/0"
+        options = ["--bind", "127.0.0.1", "--save", "", "--dir", folder]
+        options += ["--port", 0 if tls else self.port]
+        if tls:
+            options += ["--tls-port", self.port, "--tls-auth-clients", "no"]
+            options += ["--tls-cert-file", tls[0], "--tls-key-file", tls[1]]
         super().__init__([find_program("redis-server"), *options], Path(folder) / "redis.log")
 
     def is_ready(self):
@@ -159,7 +163,7 @@ class Postgres(Process):
         super().__init__([initdb.with_name("postgres"), *options], self.folder / "postgres.log")
 
     def __exit__(self, *_):
-        self.stop(signal.SIGINT)
+        self.stop(signal.SIGQUIT)  # without writing out what is about to be removed
         shutil.rmtree(self.folder)
 
     def is_ready(self):

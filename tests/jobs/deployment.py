@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
 
+import httpx
 import psutil
 from redis import Redis as RedisClient
 
@@ -65,6 +66,10 @@ class Deployment(ExitStack):
     def cpu_seconds(self):
         """Of the children that are alive."""
         return cpu_seconds(self.children())
+
+    def http(self):
+        headers = {"X-API-Key": self.key} if self.key else {}
+        return httpx.Client(base_url=self.api.url, headers=headers, timeout=30)
 
     def open_store(self):
         url = self.settings.get("database_url")

@@ -1,19 +1,24 @@
 """After each fault a job ends with exactly the curve of an undisturbed run."""
 
+import subprocess
 import time
 from contextlib import suppress
 
-import httpx
 import psutil
 import pytest
+from redis import Redis
 
 import nstar
+from nstar.jobs.broker import CHUNK_TASK, celery_app
+from nstar.settings import Settings
+from nstar.store.statistics import statistics
 from tests.jobs import deployment as faults
-from tests.jobs.deployment import Deployment, every_message_twice, frozen, has_ended
+from tests.jobs.deployment import KEYS, Deployment, every_message_twice, frozen, has_ended
 from tests.samples import ENDLESS_JOB, POINTS, QUICK_JOB, customers, refusal
 from tests.servers import wait_until
 
 RECOVERY_SECONDS = 60
+OWNER = "name:ours"
 JOB = {
     "label": "churned",
     "learners": [{"name": "decision_tree"}, {"name": "c45"}],
@@ -40,7 +45,7 @@ def running(tmp_path_factory):
     def deployment(backend):
         if backend not in started:
             folder = tmp_path_factory.mktemp(backend)
-            started[backend] = Deployment(backend, folder).__enter__()
+            started[backend] = Deployment(backend, folder, api_keys=",".join(KEYS)).__enter__()
             finish(started[backend].client, started[backend].client.submit(**QUICK_JOB), 300)
         return started[backend]
 
@@ -97,7 +102,7 @@ def test_a_server_is_killed_mid_job(service, undisturbed, fault):
 @celery_only
 @pytest.mark.parametrize("outage", ["frozen", "down"])
 def test_the_broker_is_out_at_submission(service, undisturbed, outage):
-    with frozen(service.redis), httpx.Client(base_url=service.api.url, timeout=30) as http:
+    with frozen(service.redis), service.http() as http:
         if outage == "down":
             service.redis.kill()
         job = submit(service.client)
@@ -113,13 +118,54 @@ def test_the_broker_is_out_at_submission(service, undisturbed, outage):
 def test_the_mathematics_answers_while_the_database_is_down(service):
     service.postgres.kill()
     try:
-        with httpx.Client(base_url=service.api.url) as http:
+        with service.http() as http:
             assert http.post("/v1/fit", json={"points": POINTS}).is_success
             assert http.get("/metrics").is_success
             for reply in (http.get("/readyz"), http.post("/v1/jobs", json=QUICK_JOB)):
                 assert "database" in refusal(reply, 503)
     finally:
         service.postgres.start()
+
+
+@celery_only
+def test_readiness_fails_with_a_frozen_database_or_a_broker_that_refuses_writes(service):
+    with service.http() as http, Redis.from_url(service.redis.url) as redis:
+        wait_until(lambda: http.get("/readyz").is_success)
+        with frozen(service.postgres):
+            assert "database did not answer in 2" in refusal(http.get("/readyz"), 503)
+        redis.config_set("min-replicas-to-write", 1)
+        try:
+            assert redis.ping()
+            assert "broker" in refusal(http.get("/readyz"), 503)
+        finally:
+            redis.config_set("min-replicas-to-write", 0)
+        assert http.get("/readyz").is_success
+
+
+@celery_only
+def test_a_frozen_worker_fails_its_check_and_its_work_shows_in_the_backlog(service):
+    client, worker = service.client, service.runner
+    app = celery_app(Settings(broker_url=service.redis.url))
+
+    def tasks_begun():
+        (stats,) = app.control.inspect(limit=1, timeout=30).stats().values()
+        return stats["total"].get(CHUNK_TASK, 0)
+
+    with app, Redis.from_url(service.redis.url) as redis, service.open_store() as store:
+        before, job = tasks_begun(), under_way(client)
+        with frozen(worker):
+            check = subprocess.run(
+                [*worker.command, "--check"], env=worker.env, capture_output=True
+            )
+            assert (check.returncode, b"No worker" in check.stderr) == (1, True)
+            wait_until(
+                lambda: redis.llen("nstar") == statistics(store.database, OWNER).waiting_chunks
+            )
+            waiting = redis.llen("nstar")
+        assert waiting > 1
+        finish(client, job)
+        assert tasks_begun() - before >= waiting
+        wait_until(lambda: not redis.llen("nstar"))
 
 
 @celery_only
@@ -131,15 +177,21 @@ def test_every_message_is_delivered_twice(service, undisturbed):
 
 
 def test_two_api_processes(service, undisturbed):
-    with service.another_api() as second, nstar.Client(second.url) as other:
+    with service.another_api() as second, nstar.Client(second.url, service.key) as other:
         first_job, second_job = submit(service.client), submit(other)
         assert finish(other, first_job) == finish(service.client, second_job) == undisturbed
 
 
 def test_a_small_job_passes_long_fits_and_cancel_ends_them(service):
     client, idle = service.client, service.cpu_seconds()
-    endless = [client.submit(**ENDLESS_JOB) for _ in range(4)]  # enough to fill every slot
+    endless = [client.submit(**ENDLESS_JOB) for _ in range(60)]
     wait_until(lambda: service.cpu_seconds() > idle + 4)
+    with nstar.Client(service.api.url, KEYS[1]) as other:
+        assert finish(other, other.submit(**QUICK_JOB))
+    assert client.job(endless[-1].id).status == "queued"
+    for job in endless[4:]:  # the rest are enough to fill every slot
+        client.delete_job(job.id)
+    del endless[4:]
     assert finish(client, client.submit(**QUICK_JOB))
     assert not any(client.job(job.id).progress.done for job in endless)
 

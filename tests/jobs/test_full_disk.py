@@ -19,7 +19,7 @@ def test_a_full_disk_is_named_and_damages_nothing(tmp_path):
     api.command = on_a_small_disk + api.command
 
     with api, httpx.Client(base_url=api.url, timeout=180) as http:
-        dataset = upload(http, customers())
+        dataset, unwanted = upload(http, customers()), upload(http, customers(seed=1))
         spec = QUICK_JOB | {"dataset": {"id": dataset["id"]}, "label": "churned"}
         job = run_job(http, spec)
         filler = Path(f"/proc/{api.process.pid}/root{disk}/filler")
@@ -30,6 +30,9 @@ def test_a_full_disk_is_named_and_damages_nothing(tmp_path):
         assert "disk is full" in refusal(http.post("/v1/datasets", files=file), 507)
         assert "disk is full" in refusal(http.post("/v1/jobs", json=spec), 507)
         assert http.get(f"/v1/jobs/{job['id']}").json() == job
+
+        assert http.delete(f"/v1/datasets/{unwanted['id']}").status_code == 204
+        assert not list(filler.parent.rglob(f"{unwanted['hash']}*"))
 
         filler.unlink()
         assert http.get("/v1/datasets").json()["items"] == [dataset]

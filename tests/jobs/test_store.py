@@ -1,74 +1,41 @@
 """The store's promises, on SQLite and on PostgreSQL."""
 
+import json
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from prometheus_client.parser import text_string_to_metric_families
 
-from nstar.errors import ConflictError, NotFoundError
+from nstar.api.metrics import Metrics
+from nstar.errors import ConflictError, NotFoundError, QuotaError, UnavailableError
 from nstar.jobs.queue import MOST_CLAIMS, Queue
-from nstar.jobs.work import Measured, Planned
-from nstar.measuring.scores import SCORES, Score
+from nstar.reading.table import Table
 from nstar.schemas.jobs import JobError, JobSpec
-from nstar.schemas.tables import TableSummary
 from nstar.settings import Settings
-from nstar.store.storage import StoredTable
+from nstar.store.jobs import JobStore
+from nstar.store.storage import Storage
 from nstar.store.store import Store
-from nstar.store.tables import metadata
-
-SPEC = JobSpec(dataset={"openml": 1}, label="class")
-SCORE = Score(
-    learner=0,
-    run=0,
-    sizes=[10],
-    loss=[1],
-    train_err=None,
-    model_size=None,
-    weight=4,
-    squared_weight=4,
-)
-MEASURED = Measured(SCORES.dump_json([SCORE]).decode(), fits=1)
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def settings(request, tmp_path):
-    url = (
-        request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
-    )
-    return Settings(data_dir=tmp_path, database_url=url)
+from nstar.store.tables import jobs, metadata
+from tests.jobs.stand_ins import MEASURED, SPEC, TABLE, new_job, planned, stored_table
 
 
 @pytest.fixture
-def store(settings):
-    with closing(Store(settings)) as opened:
-        opened.datasets.add("me", replace(stored_table(settings), builtin="iris"))
-        yield opened
+def planned_job(settings, store, queue):
+    def plan(chunks, owner="me"):
+        job_id = new_job(settings, store, owner)
+        review = queue.claim()
+        assert (review.job_id, review.trials) == (job_id, None)
+        queue.record(review, planned(chunks), 0)
+        return job_id
 
-
-@pytest.fixture
-def queue(store):
-    return Queue(store, lease_seconds=10)
-
-
-def stored_table(settings, digit="a"):
-    """The store never reads a table's bytes, so any will do."""
-    path = settings.data_dir / "datasets" / f"{digit * 64}.parquet"
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(b"PAR1")
-    return StoredTable(digit, path.stem, TableSummary(rows=1, columns=[], preview=[], warnings=[]))
-
-
-def planned_job(store, queue, chunks):
-    dataset = store.datasets.builtin("me", "iris")
-    job_id = store.jobs.add("me", SPEC, dataset.id, None)
-    review = queue.claim()
-    assert (review.job_id, review.trials) == (job_id, None)
-    queue.record(review, Planned(["[]"] * chunks, chunks), 0)
-    return job_id
+    return plan
 
 
 def test_migrations_make_the_declared_tables(store):
@@ -83,8 +50,8 @@ def test_a_store_from_a_newer_release_is_refused(store):
         store.database.migrate()
 
 
-def test_rival_workers_each_record_a_chunk_once(store, queue, settings):
-    job_id = planned_job(store, queue, 60)
+def test_rival_workers_each_record_a_chunk_once(settings, store, planned_job):
+    job_id = planned_job(60)
 
     def work(rival):
         with closing(rival):
@@ -100,12 +67,12 @@ def test_rival_workers_each_record_a_chunk_once(store, queue, settings):
             *threads.map(work, [Store(settings) for _ in range(4)]), strict=True
         )
     (review,) = filter(None, last_claims)
-    assert sum(counts) == len(SCORES.validate_json(review.scores)) == 60
-    assert store.jobs.get("me", job_id).progress.done == 60
+    assert sum(counts) == len(json.loads(review.scores)) == 60
+    assert store.jobs.state("me", job_id) == ("running", 60)
 
 
-def test_a_worker_that_lost_its_lease_changes_nothing(store, queue):
-    job_id = planned_job(store, queue, 1)
+def test_a_worker_that_lost_its_lease_changes_nothing(store, queue, planned_job):
+    job_id = planned_job(1)
     stale = Queue(store, lease_seconds=-1).claim()
     fresh = queue.claim()
     assert fresh.chunk_seq == stale.chunk_seq
@@ -114,18 +81,18 @@ def test_a_worker_that_lost_its_lease_changes_nothing(store, queue):
     assert not queue.record(stale, MEASURED, 0)
     queue.fail(stale, JobError(detail="too late"))
     assert queue.record(fresh, MEASURED, 0)
-    assert store.jobs.get("me", job_id).partial[0].points[0].err == 0.25
+    assert store.jobs.state("me", job_id) == ("running", 1)
 
 
-def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store, queue):
-    job_id = planned_job(store, queue, 1)
+def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store, planned_job):
+    job_id = planned_job(1)
     forgetful = Queue(store, lease_seconds=-1)
     assert len(list(iter(forgetful.claim, None))) == MOST_CLAIMS
     assert "lost its worker" in store.jobs.get("me", job_id).error.detail
 
 
-def test_a_chunk_handed_back_counts_against_nobody(store, queue):
-    planned_job(store, queue, 1)
+def test_a_chunk_handed_back_counts_against_nobody(queue, planned_job):
+    planned_job(1)
     for _ in range(2 * MOST_CLAIMS):
         queue.release(queue.claim())
     claim = queue.claim()
@@ -134,8 +101,8 @@ def test_a_chunk_handed_back_counts_against_nobody(store, queue):
     assert queue.claim().failures == 1
 
 
-def test_a_finished_job_never_changes(store, queue):
-    job_id = planned_job(store, queue, 2)
+def test_a_finished_job_never_changes(store, queue, planned_job):
+    job_id = planned_job(2)
     claim = queue.claim()
     store.jobs.cancel("me", job_id)
     canceled = store.jobs.get("me", job_id)
@@ -160,3 +127,122 @@ def test_text_that_a_database_cannot_hold_is_not_found(store):
             store.jobs.get("me", strange)
         with pytest.raises(NotFoundError):
             store.datasets.get("me", strange)
+
+
+def test_a_quota_holds_against_many_threads(store):
+    limited = JobStore(store.database, max_queued=3)
+
+    def submit(_):
+        with suppress(QuotaError):
+            return limited.add("me", SPEC, None, None)
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sum(map(bool, threads.map(submit, range(16)))) == 3
+
+
+@pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+def test_a_write_to_one_job_holds_up_nothing_else(store, queue, planned_job):
+    stuck = planned_job(3)
+    first = queue.claim()
+    with store.database.write() as connection:
+        connection.execute(jobs.update().filter_by(id=stuck).values(done=0))
+        assert queue.renew(first)
+        assert queue.claim().job_id == stuck
+        other = planned_job(1, "you")
+        assert queue.record(queue.claim(), MEASURED, 0)
+        assert store.jobs.state("you", other) == ("running", 1)
+
+
+def test_ending_a_job_races_safely_with_its_workers(store, queue, planned_job):
+    def work():
+        while (claim := queue.claim()) and claim.trials:
+            queue.record(claim, MEASURED, 0)
+
+    for end in (store.jobs.cancel, store.jobs.delete) * 2:
+        job_id = planned_job(500)
+        with ThreadPoolExecutor(4) as threads:
+            workers = [threads.submit(work) for _ in range(4)]
+            time.sleep(0.03)
+            end("me", job_id)
+            at_the_end = store.jobs.states([job_id])
+        assert [worker.result() for worker in workers] == [None] * 4
+        assert store.jobs.states([job_id]) == at_the_end
+        assert not queue.waiting(1)
+
+
+def test_a_dataset_never_loses_its_bytes_to_the_deletion_of_an_equal_one(settings, store):
+    def churn(owner):
+        kept = 0
+        while kept < 10:
+            with suppress(UnavailableError):
+                dataset = store.datasets.add(owner, stored_table(settings))
+                assert list(settings.data_dir.glob("datasets/*"))
+                store.datasets.delete(owner, dataset.id)
+                kept += 1
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(churn, ["me", "you"]))
+    store.datasets.tidy()
+    assert not list(settings.data_dir.glob("datasets/*"))
+
+
+def test_a_list_stays_small_whatever_the_specs_hold(store):
+    costs = {f"class {i}": {f"class {j}": 2.0 for j in range(60)} for i in range(60)}
+    large = JobSpec(**SPEC.model_dump(exclude_unset=True), error_costs=costs, tags=["wide"])
+    for spec in (SPEC, large):
+        job_id = store.jobs.add("me", spec, None, None)
+    shortened, whole = store.jobs.list("me", None, None, None, 9).items
+    assert whole.spec == SPEC.model_dump(mode="json")
+    assert shortened.spec == large.model_dump(mode="json", exclude={"error_costs"})
+    assert store.jobs.get("me", job_id).spec["error_costs"] == costs
+
+
+def test_a_page_of_large_rows_ends_early_and_skips_none(settings, store):
+    table = stored_table(settings)
+    wide = table.summary.model_copy(update={"preview": [["x" * 400_000]]})
+    ids = [store.datasets.add("me", replace(table, summary=wide)).id for _ in range(3)]
+    first = store.datasets.list("me", None, 50)
+    last = store.datasets.list("me", first.next_cursor, 50)
+    assert [[each.id for each in page.items] for page in (first, last)] == [ids[:0:-1], ids[:1]]
+    assert last.next_cursor is None
+
+
+def test_metrics_count_only_the_jobs_of_whoever_asks(store, planned_job):
+    store.jobs.cancel("me", planned_job(1))
+    planned_job(7)
+    metrics = Metrics()
+    metrics.watch(store.database)
+
+    def figures(owner):
+        families = text_string_to_metric_families(metrics.text_for(owner).decode())
+        return {
+            (family.name, family.type): total
+            for family in families
+            if family.name.startswith("nstar") and (total := sum(s.value for s in family.samples))
+        }
+
+    assert figures("you") == {}
+    mine = figures("me")
+    assert mine.pop(("nstar_job_seconds", "summary")) > 0
+    assert mine == {("nstar_queue_depth", "gauge"): 7, ("nstar_jobs", "gauge"): 1}
+
+
+@pytest.mark.parametrize("left_open", [False, True])
+def test_files_in_an_existing_folder_are_private(tmp_path, left_open):
+    settings = Settings(data_dir=tmp_path)
+    with closing(Store(settings)) as store:
+        frame = pd.DataFrame({"x": [1.0, 2.0]})
+        digest = Storage(settings).put(Table(frame, TABLE.summary))
+        store.jobs.add("me", SPEC, None, None)
+        files = [path for path in tmp_path.rglob("*") if path.is_file()]
+        assert {"nstar.db-wal", f"{digest}.parquet"} < {path.name for path in files}
+        if left_open:  # by an earlier release, with the half of a table that a kill left
+            part = tmp_path / "datasets" / f"{digest}.0.part"
+            part.touch()
+            os.utime(part, (0, 0))
+            for path in files:
+                path.chmod(0o644 if "reserve" not in path.name else 0o600)
+            with closing(Store(settings)) as reopened:
+                reopened.datasets.tidy()
+            assert not part.exists()
+        assert {path.stat().st_mode & 0o777 for path in files} == {0o600}

@@ -10,7 +10,7 @@ from nstar.jobs.repeating import Repeating
 from nstar.logs import configure_logging
 from nstar.settings import Settings, load_settings
 
-READING = ("nstar.jobs.intake", "nstar.sheets.points")
+READING = ("nstar.jobs.intake",)
 MEASURING = (*READING, "nstar.jobs.chunk", "nstar.learners.scikit")
 GRACE_SECONDS = 3  # for open event streams, which would otherwise hold up a shutdown
 TIDY_SECONDS = 60

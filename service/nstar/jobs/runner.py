@@ -18,6 +18,7 @@ from nstar.schemas.jobs import JobError
 from nstar.settings import Settings
 from nstar.store.specs import public_detail
 
+FETCH = "nstar.jobs.intake:store_reference"
 RUN_CHUNK = "nstar.jobs.chunk:run_chunk"
 WARM_UP = "nstar.learners.catalogue:warm_up"
 SPARE_SLOTS = 2  # beyond the cores, so that a new job never waits for a long fit
@@ -95,8 +96,8 @@ class Runner:
 
     def _run(self, claim: Claim | Fetch, wanted: Callable[[], bool]) -> None:
         if isinstance(claim, Fetch):
-            fetching = "nstar.jobs.intake:store_reference", self._settings, claim.reference
-            self._queue.attach(claim, self._children.call(*fetching, wanted=wanted))
+            source = self._settings, claim.reference, claim.field
+            self._queue.attach(claim, self._children.call(FETCH, *source, wanted=wanted))
             return
         started = time.monotonic()
         outcome = self._children.call(
@@ -115,14 +116,14 @@ class Runner:
             case ChildDiedError():
                 self._queue.retry(claim, JobError(detail=str(error)), DEATH_SECONDS)
             case UnavailableError():
-                self._queue.retry(claim, JobError(detail=error.detail), OUTAGE_SECONDS)
+                self._queue.retry(
+                    claim, JobError(detail=error.detail, field=error.field), OUTAGE_SECONDS
+                )
             case OSError():
                 detail = f"The dataset storage failed: {error.strerror}."
                 self._queue.retry(claim, JobError(detail=detail), OUTAGE_SECONDS)
-            case NstarError(detail=detail, field=field):
-                if isinstance(claim, Fetch) and field and field.startswith("dataset"):
-                    field = claim.field + field.removeprefix("dataset")
-                self._queue.fail(claim, JobError(detail=detail, field=field))
+            case NstarError():
+                self._queue.fail(claim, JobError(detail=error.detail, field=error.field))
             case _:
                 self._queue.fail(claim, JobError(detail=f"The work failed with {error}"))
 

@@ -198,7 +198,6 @@ def slots():
 
 def family_cpu_seconds():
     """Of the API, the workers, their children, Redis and PostgreSQL."""
-    print([(p.pid, p.name()[:3], round(faults.cpu_seconds([p]),1), round(faults.cpu_seconds(p.children(True)),1)) for p in psutil.Process().children()]) #DBG
     return faults.cpu_seconds(psutil.Process().children(recursive=True))
 
 

@@ -91,8 +91,8 @@ def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store, planned_job):
     assert "lost its worker" in store.jobs.get("me", job_id).error.detail
 
 
-def test_a_chunk_handed_back_counts_against_nobody(queue, planned_job):
-    planned_job(1)
+def test_a_chunk_handed_back_counts_against_nobody_and_a_retry_goes_first(queue, planned_job):
+    planned_job(3)
     for _ in range(2 * MOST_CLAIMS):
         queue.release(queue.claim())
     claim = queue.claim()

@@ -79,7 +79,7 @@ class Queue:
         first_waiting = (
             select(chunks.c.seq)
             .where(chunks.c.job_seq == bindparam("job"), self._is_waiting)
-            .order_by(chunks.c.lease_until, chunks.c.seq)
+            .order_by(chunks.c.lease_until.desc())  # retries first, so a doomed job ends soon
             .limit(1)
             .with_for_update(skip_locked=True)
         )
@@ -197,7 +197,10 @@ class Queue:
                 elif job and job.done == job.total:
                     following = [None]
                 if following:
-                    rows = [{"job_seq": claim.job_seq, "trials": trials} for trials in following]
+                    rows = [
+                        {"job_seq": claim.job_seq, "trials": trials, "lease_until": -place}
+                        for place, trials in enumerate(following)
+                    ]
                     connection.execute(insert(chunks), rows)
         except _LeaseLostError:
             return False

@@ -78,6 +78,47 @@ def compare_curves(curves: dict[str, Curve], costs: Costs, limits: Limits) -> Co
     return reply
 
 
+def most_accurate(curves: dict[str, Curve]) -> str:
+    """The learner that was best at the largest size measured."""
+
+    def last_distance(learner: str) -> float:
+        curve = curves[learner]
+        return curve.fits.observations.err.item(-1) * abs(curve.link.span) if curve.fits else 0
+
+    return min(curves, key=last_distance)
+
+
+def better_model(best: str, curves: dict[str, Curve], owned: int) -> Notice | None:
+    """If `best` does with the examples owned what no other learner would with twice as many."""
+
+    def distance(learner: str, times: int) -> float:
+        curve = curves[learner]
+        return curve.forecast.expected(np.array([owned * float(times)])).item() * abs(
+            curve.link.span
+        )
+
+    rival = min((name for name in curves if name != best), key=lambda name: distance(name, 2))
+    if not (
+        beaten := [
+            t
+            for t in (2, 4, 8)
+            if distance(rival, t) > distance(best, 1) and distance(rival, t) < distance(rival, 1)
+        ]
+    ):
+        return None
+    words = curves[best].words
+    now, rivals_now = (
+        words.err(distance(name, 1) / abs(words.link.span)) for name in (best, rival)
+    )
+    times = "twice" if beaten[-1] == 2 else f"{beaten[-1]} times"
+    return Notice(
+        code="better_model",
+        message=f"A better model beats more data: use {best}, whose {words.metric.title} is {now} "
+        f"on the {words.size(owned)} you have. {rival} is at {rivals_now}, and should not match "
+        f"that with {times} as many.",
+    )
+
+
 def _purchases(curves: dict[str, Curve], costs: Costs, limits: Limits) -> dict[str, Purchase]:
     purchases = {name: purchase_of(curve, costs, limits) for name, curve in curves.items()}
     spans = {name: abs(curve.link.span) for name, curve in curves.items()}

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import TypeVar
 
-from nstar.answers.compare import compare_curves, read_curves
+from nstar.answers.compare import better_model, compare_curves, most_accurate, read_curves
 from nstar.answers.curve import Curve, curve_from
 from nstar.answers.optimize import advise
 from nstar.answers.outlook import look_ahead
@@ -35,8 +35,16 @@ def result_of(measurement: Measurement, measured: Measured, dataset_hash: str | 
     named = [NamedCurve(learner=c.learner, points=[*c.points]) for c in measured.curves]
     curves = read_curves(named, options)
     costs = terms.costs if terms.costs and terms.costs.has_worth else None
+    comparison = compare_curves(curves, costs, priced) if costs and len(curves) > 1 else None
+    order = list(measured.curves)
+    if measured.chose_learners and len(curves) > 1:
+        best = comparison.best if comparison else most_accurate(curves)
+        order.sort(key=lambda points: points.learner != best)
+        if better := better_model(best, curves, pilot.rows):
+            pilot.caveats.append(better)
     answered, warnings = [], [*measured.warnings]
-    for points, curve in zip(measured.curves, curves.values(), strict=True):
+    for points in order:
+        curve = curves[points.learner]
         assert curve.fits is not None
         warnings += _no_skill(points.learner, curve)
         answered.append(
@@ -53,15 +61,14 @@ def result_of(measurement: Measurement, measured: Measured, dataset_hash: str | 
     return Result(
         **dict(measured) | {"curves": answered, "warnings": warnings},
         metric=metric_named(options),
-        comparison=compare_curves(curves, costs, priced) if costs and len(curves) > 1 else None,
+        comparison=comparison,
         baseline_err=guessing if curve.link.metric.has_err else None,
         terms=terms,
         provenance=Provenance(
-            # A job's addresses may hold secrets, and the hash names its data.
-            specification=measurement.model_dump(mode="json", include={*Measurement.model_fields}),
+            specification=measurement.model_dump(mode="json", exclude={"webhook_url"}),
             seed=measurement.seed,
             dataset_hash=dataset_hash,
-            versions=_versions(),
+            versions=_versions() | measured.models,
         ),
     )
 

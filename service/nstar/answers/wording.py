@@ -93,4 +93,5 @@ class Words:
         if self.metric.high == 1:
             return POINT, f"point of {self.metric.title} (0.01)"
         step = 10.0 ** math.floor(math.log10(gain))
-        return step, f"{write_number(step) if step >= 100 else f'{step:g}'} of {self.metric.title}"
+        size = "unit" if step == 1 else write_number(step) if step >= 100 else f"{step:g}"
+        return step, f"{size} of {self.metric.title}"

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from nstar.errors import InputError, NstarError
+from nstar.metrics.catalogue import find_metric
+from nstar.metrics.classes import ACCURACY
 from nstar.report.contents import Contents, gather
 from nstar.report.text import as_text
 from nstar.schemas.base import Notice, Reply
@@ -78,6 +80,8 @@ def plan(arguments: argparse.Namespace) -> int:
             "size_unit": sheet.size_unit,
             "metric": sheet.metric,
         } | question
+        if find_metric(arguments.metric or "") is ACCURACY:
+            question["metric"] = ACCURACY.name  # its points come as errors, which serve as well
         if len(named) == 1:
             question["points"], named = named[0].points, []
     else:
@@ -88,9 +92,8 @@ def plan(arguments: argparse.Namespace) -> int:
                 arguments.file, arguments.label, options=options, **_measurement(given), **terms
             )
     contents = gather(
-        validated(ReportRequest, question | {"learner": arguments.curve}), result, named
+        validated(ReportRequest, question | {"learner": arguments.curve}), result, named, warnings
     )
-    contents.curve.warnings[:0] = warnings
 
     made = Plan(
         metric=contents.outlook.metric,

@@ -79,7 +79,9 @@ def provenance(result: Result) -> Facts:
         "Learners": "; ".join(_named(s["name"], s.get("params", {})) for s in job["learners"]),
         "Protocol": _named(job["protocol"]["name"], job["protocol"]),
         "Metric": metric.name,
-        "Class of interest": job.get("positive_class"),
+        "Class of interest": result.positive_class
+        if metric.name in ("f1", "average_precision", "recall_at_precision")
+        else None,
         "Shares of the classes in use": job.get("class_shares") and _written(job["class_shares"]),
         "Costs of errors": job.get("error_costs") and _written(job["error_costs"]),
         "Seed": str(record.seed),

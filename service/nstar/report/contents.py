@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nstar.answers.compare import compare_curves, read_curves
+from nstar.answers.compare import compare_curves, most_accurate, read_curves
 from nstar.answers.curve import Curve, read_curve
 from nstar.answers.optimize import advise
 from nstar.answers.outlook import look_ahead
@@ -64,9 +64,15 @@ class Contents:
 
 
 def gather(
-    request: ReportRequest, result: Result | None = None, named: Sequence[NamedCurve] = ()
+    request: ReportRequest,
+    result: Result | None = None,
+    named: Sequence[NamedCurve] = (),
+    notices: Sequence[Notice] = (),
 ) -> Contents:
-    """Of a result's or a sheet's curves, advises on `request.learner`'s, or else on the best."""
+    """Of a result's or a sheet's curves, advises on `request.learner`'s, or else on the best.
+
+    `notices` come from reading the sheet.
+    """
     if result is not None:
         request = job_options(_with_job_terms(request, result), result)
         named = result.named_curves(request.metric)
@@ -77,7 +83,7 @@ def gather(
             learners = curves
             if request.costs and request.costs.has_worth:
                 comparison = compare_curves(curves, request.costs, request)
-        learner = request.learner or (comparison.best if comparison else _most_accurate(curves))
+        learner = request.learner or (comparison.best if comparison else most_accurate(curves))
         if learner not in curves:
             raise InputError(
                 f"There is no curve {learner!r}. Choose one of {', '.join(curves)}.", "learner"
@@ -91,6 +97,7 @@ def gather(
         raise InputError("Give exactly one of `points`, `power_law` and `job_id`.", "points")
     else:
         curve = read_curve(request)
+    curve.warnings[:0] = notices
 
     owned, advice = size_limits(request, request.pilot)[0], None
     if request.costs and request.costs.has_worth:
@@ -115,11 +122,3 @@ def _with_job_terms(request: ReportRequest, result: Result) -> ReportRequest:
         return request
     unstated = {name: value for name, value in result.terms if getattr(request, name) is None}
     return request.model_copy(update=unstated)
-
-
-def _most_accurate(curves: dict[str, Curve]) -> str:
-    def last_distance(learner: str) -> float:
-        curve = curves[learner]
-        return curve.fits.observations.err.item(-1) * abs(curve.link.span) if curve.fits else 0
-
-    return min(curves, key=last_distance)

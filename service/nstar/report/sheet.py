@@ -11,12 +11,13 @@ from nstar.schemas.results import Result
 
 
 def points_csv(request: ReportRequest, result: Result | None = None) -> str:
-    """A row for each size. Cells are numbers and headings are nstar's own, so none is a formula."""
+    """A row for each size. Cells are numbers and headings are words, so none is a formula."""
     request = request if result is None else gather(request, result).request
     if request.points is None:
         raise InputError("Only measured curves have points: give `points` or `job_id`.", "points")
     name = metric_asked(request).name.partition(":")[0]
     headings = {"value": "err" if name == "error" else name if name in METRICS else "value"}
+    headings["n"] = unit if (unit := request.size_unit or "").isalpha() else "n"
     known = {
         headings.get(field, field): [
             "" if math.isnan(x) else f"{x + 0:.15g}" for x in column.tolist()

@@ -52,6 +52,7 @@ class Measured(Reply):
         default={}, description="Each metric with no model: that of the best constant guess."
     )
     class_rows: dict[str, int] = Field(default={}, description="Labelled rows in each class.")
+    positive_class: str | None = Field(default=None, description="What `f1` and the like look for.")
     chose_learners: bool = Field(
         default=False,
         description="If the job picked them, it advises on the first curve.",
@@ -62,4 +63,7 @@ class Measured(Reply):
     def pilot_of(self, metric: str) -> MeasuredPilot:
         """The pilot that goes with a curve in another metric."""
         other = {"metric": metric, "baseline": self.baselines.get(metric)}
-        return self.pilot.model_copy(update=other | {"majority_share": None, "error_scale": 1})
+        caveats = [caveat for caveat in self.pilot.caveats if caveat.code != "better_model"]
+        return self.pilot.model_copy(
+            update=other | {"majority_share": None, "error_scale": 1, "caveats": caveats}
+        )

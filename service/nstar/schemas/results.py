@@ -63,9 +63,11 @@ class Result(Measured):
     def points_of(
         self, learner: str | None, metric: NamedMetric | None = None
     ) -> list[MeasuredPoint]:
-        """The only curve needs no name. `metric` may be any that the job measured."""
+        """The only curve, or the advised one, needs no name. `metric` is any that was measured."""
         for curve in self.curves:
-            if curve.learner == learner or (learner is None and len(self.curves) == 1):
+            if curve.learner == learner or (
+                learner is None and (len(self.curves) == 1 or self.chose_learners)
+            ):
                 return (
                     curve.points if metric in (None, self.metric) else curve.points_of(str(metric))
                 )

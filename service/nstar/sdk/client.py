@@ -78,18 +78,16 @@ class Client(Planner):
     def close(self) -> None:
         self._http.close()
 
-    def measure(
-        self,
-        data: Any,
-        label: str,
-        *,
-        options: Mapping[str, Any] | None = None,
-        progress: bool = True,
-        **measurement: Any,
-    ) -> Result:
-        """Upload a DataFrame or a file, run a job on it, and wait. Ctrl-C cancels the job."""
-        validated(JobSpec, measurement | {"dataset": {"id": "to come"}, "label": label})
-        job = self.submit(self.upload(data, **options or {}), label, **measurement)
+    def _measure(self, data: Any, fields: dict[str, Any], progress: bool) -> Result:
+        if here := fields.keys() & {"estimator", "scoring"}:
+            raise InputError(
+                f"A service cannot run your `{min(here)}`: call nstar.measure.", min(here)
+            )
+        options, test = dict(fields.pop("options", {})), fields.pop("test_dataset", None)
+        validated(JobSpec, fields | {"dataset": {"id": "to come"}})
+        if test is not None and not isinstance(test, Dataset | Mapping):
+            test = self.upload(test, **options)
+        job = self.submit(self.upload(data, **options), test_dataset=test, **fields)
         try:
             return self.wait(job.id, progress=progress)
         except KeyboardInterrupt:
@@ -100,21 +98,25 @@ class Client(Planner):
         """Store a DataFrame or a file."""
         return Dataset.model_validate_json(self._send_file("/v1/datasets", data, options))
 
-    def read_points(self, path: FilePath, **options: Any) -> PointSheet:
-        """Read measured points from a file."""
-        return PointSheet.model_validate_json(self._send_file("/v1/points", path, options))
+    def _read_points(self, path: FilePath, options: ReadOptions) -> PointSheet:
+        return PointSheet.model_validate_json(self._send_file("/v1/points", path, dict(options)))
 
     def submit(
         self,
         dataset: Dataset | Mapping[str, Any],
         label: str,
         *,
+        test_dataset: Dataset | Mapping[str, Any] | None = None,
         idempotency_key: str | None = None,
         **job: Any,
     ) -> Job:
-        """Start a job on an upload, or on a reference such as {"builtin": "iris"}."""
-        reference = {"id": dataset.id} if isinstance(dataset, Dataset) else dataset
-        spec = validated(JobSpec, job | {"dataset": reference, "label": label})
+        """Start a job on an upload, or on a reference such as {"builtin": "iris"}.
+
+        Other keywords are the job's fields, as for `measure`.
+        """
+        for field, table in (("dataset", dataset), ("test_dataset", test_dataset)):
+            job[field] = {"id": table.id} if isinstance(table, Dataset) else table
+        spec = validated(JobSpec, job | {"label": label})
         key = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
         return Job.model_validate_json(self._post("/v1/jobs", spec, key))
 
@@ -210,9 +212,9 @@ def _path(kind: str, item_id: str) -> str:
 def _as_file(data: Any) -> tuple[str, IO[bytes]]:
     if isinstance(data, str | PathLike):
         return Path(data).name, Path(data).open("rb")
-    mixed = {name: "string" for name, kind in data.dtypes.items() if kind == "object"}
-    content = data.astype(mixed).rename(columns=str).to_parquet(index=False)
-    return "frame.parquet", io.BytesIO(content)
+    from nstar.reading.frames import frame_bytes  # it imports pandas
+
+    return "frame.parquet", io.BytesIO(frame_bytes(data))
 
 
 def _problem(reply: httpx.Response) -> Problem:

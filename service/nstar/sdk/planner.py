@@ -1,30 +1,81 @@
-"""The calls that work alike on a service and in this process."""
+"""Measuring and reading as typed methods, which work alike on a service and in this process."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
+from nstar.schemas.costs import Costs
+from nstar.schemas.learners import LearnerSpec
+from nstar.schemas.measurement import Protocol
+from nstar.schemas.problems import validated
 from nstar.schemas.results import Result
-from nstar.schemas.tables import PointSheet
-from nstar.sdk.questions import Questions
+from nstar.schemas.tables import ColumnType, PointSheet, ReadOptions, Task
+from nstar.sdk.questions import Fields, MetricLike, Questions, given
 
 FilePath = str | PathLike[str]
 
 
 class Planner(Questions):
     @abstractmethod
+    def _measure(self, data: Any, fields: dict[str, Any], progress: bool) -> Result: ...
+
+    @abstractmethod
+    def _read_points(self, path: FilePath, options: ReadOptions) -> PointSheet: ...
+
     def measure(
         self,
         data: Any,
-        label: str,
+        label: Any,
         *,
-        options: Mapping[str, Any] | None = None,
+        metric: MetricLike | None = None,
+        task: Task | None = None,
+        learners: Sequence[LearnerSpec | Fields] | None = None,
+        estimator: Any = None,
+        scoring: str | Callable[..., float] | None = None,
+        protocol: Protocol | Fields | None = None,
+        group: Any = None,
+        time: Any = None,
+        exclude: Sequence[str] | None = None,
+        keep: Sequence[str] | None = None,
+        test_dataset: Any = None,
+        positive_class: str | int | None = None,
+        required_precision: float | None = None,
+        class_shares: Mapping[Any, float] | None = None,
+        error_costs: Mapping[Any, Mapping[Any, float]] | None = None,
+        costs: Costs | Fields | None = None,
+        max_n: int | None = None,
+        budget: float | None = None,
+        seed: int | None = None,
+        tags: Sequence[str] | None = None,
+        webhook_url: str | None = None,
+        options: ReadOptions | Fields | None = None,
         progress: bool = True,
-        **measurement: Any,
     ) -> Result:
-        """Measure curves on a DataFrame or a file, read with `options`."""
+        """Measure curves on a DataFrame, an array or a file, read with `options`.
 
-    @abstractmethod
-    def read_points(self, path: FilePath, **options: Any) -> PointSheet:
+        The keywords are the fields of a job. In this process `label`, `group` and `time` may each
+        give a value for each row, and `estimator` and `scoring` take scikit-learn's objects. On a
+        service the data is uploaded, `tags` and `webhook_url` apply, and Ctrl-C cancels the job.
+        """
+        return self._measure(data, given(locals(), "data", "progress"), progress)
+
+    def read_points(
+        self,
+        path: FilePath,
+        *,
+        metric: MetricLike | None = None,
+        unit: Literal["fraction", "percent"] | None = None,
+        size_column: str | None = None,
+        score_column: str | None = None,
+        delimiter: str | None = None,
+        decimal: Literal[".", ","] | None = None,
+        header: int | Literal["none"] | None = None,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        types: Mapping[str, ColumnType] | None = None,
+        missing: Sequence[str] | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
+    ) -> PointSheet:
         """Read measured points from a file."""
+        return self._read_points(path, validated(ReadOptions, given(locals(), "path")))

@@ -5,7 +5,7 @@ import { $, count, make, showView, showWarnings, table } from "./dom.js";
 
 const MOST_LISTED = 200;
 const MOST_CLASSES = 100;
-const KINDS = { numeric: "numbers", nominal: "categories", datetime: "dates", text: "free text" };
+const KINDS = { numeric: "numbers", nominal: "categories", datetime: "dates", text: "free text", vector: "vectors" };
 const LABEL_NAMES = /^(class|label|target|outcome|y)$/i;
 
 export const form = $("#dataset");
@@ -67,7 +67,7 @@ export function chosenJob() {
     group: chosen.get("group") || null,
     time: chosen.get("time") || null,
     exclude: chosen.getAll("exclude"),
-    metric: chosen.get("metric"),
+    metric: chosen.get("metric") || null,
     learners: chosen.getAll("learner").map((name) => ({ name })),
   };
 }

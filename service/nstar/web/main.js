@@ -57,7 +57,7 @@ async function route() {
       const path = `datasets/${encodeURIComponent(place.get("dataset"))}`;
       dataset.showDataset(await call(path, { signal }));
     } else if (place.has("points") && sessionStorage.getItem(SHEET)) {
-      const { warnings, ...source } = JSON.parse(sessionStorage.getItem(SHEET));
+      const { warnings, curves, ...source } = JSON.parse(sessionStorage.getItem(SHEET));
       await showAnswer(source, { warnings }, signal);
     } else {
       showView("welcome");

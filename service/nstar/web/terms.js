@@ -4,7 +4,7 @@ import { Problem } from "./api.js";
 import { $, count, markInvalid } from "./dom.js";
 
 const REQUIRED = ["per_example", "per_error", "score_set_size"];
-const COSTS = [...REQUIRED, "setup", "min_order", "batch_size", "per_node"];
+const COSTS = [...REQUIRED, "per_point", "setup", "min_order", "batch_size", "per_node"];
 const USUAL = { setup: 0, min_order: 1, batch_size: 1, per_node: 0 };
 // Commas may only group thousands, so that 0,5 is refused and never read as 5.
 const NUMBER = /^([1-9]\d{0,2}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?(e[+-]?\d+)?$/i;
@@ -48,19 +48,20 @@ function tiers() {
 
 /** The form as fields of a request. `costs` is there once all three are given. */
 export function read() {
-  const terms = numbers(["owned", "max_n", "target_err", "confidence", "budget"]);
+  const terms = numbers(["owned", "max_n", "target_err", "target_value", "confidence", "budget"]);
   const costs = {
     ...numbers(COSTS),
     tiers: tiers(),
     tier_pricing: form.elements.tier_pricing.value,
   };
-  if (!("target_err" in terms)) delete terms.confidence;
+  if (!("target_err" in terms || "target_value" in terms)) delete terms.confidence;
   if (firstMissing()) delete terms.budget;
   return firstMissing() ? terms : { ...terms, costs };
 }
 
 export function firstMissing() {
-  return REQUIRED.find((name) => !form.elements[name].value.trim());
+  const required = form.elements.per_point.value.trim() ? ["per_example"] : REQUIRED;
+  return required.find((name) => !form.elements[name].value.trim());
 }
 
 /** Replaces the form with the costs and limits of a request. */

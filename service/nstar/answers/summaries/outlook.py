@@ -47,11 +47,11 @@ def _prices(words: Words, reply: OutlookReply, terms: Priced) -> list[str]:
         return [
             f"The budget doubles the data at a price of up to {amount(budget / double.additional)} "
             f"for each {words.unit}. Spent in full, that is {each(double)} for each {name}, and it "
-            "pays if that much is worth more over the model's life."
+            "pays if that gain is worth more over the model's life."
         ]
     say = [
         f"Doubling the data costs {amount(double.data_cost)}, which is {each(double)} for each "
-        f"{name}. It pays if that much is worth more over the model's life."
+        f"{name}. It pays if that gain is worth more over the model's life."
     ]
     if last.cost_per_point:
         say.append(

@@ -36,7 +36,7 @@ def feature_names(result):
     ("columns", "roles", "field", "cause"),
     [
         ({"outcome": SORTED_LABELS}, {"label": "outcom"}, "label", "Did you mean 'outcome'"),
-        ({}, {"label": "noise", "task": "classification"}, "label", "too many for classes"),
+        ({}, {"label": "noise", "task": "classification"}, "label", "is a measurement"),
         ({}, {"task": "regression"}, "label", "'y' holds classes"),
         ({"y": pd.date_range("2020", periods=ROWS)}, {}, "label", "holds dates"),
         ({"y": [f"p{i}" for i in range(ROWS)]}, {}, "label", "identifier"),
@@ -140,7 +140,6 @@ def test_dates_and_text_become_features_of_their_own_row_alone():
     result = encoded(columns)
     assert codes(result) == ["date_features", "text_features"]
     assert result.examples.features[0, 1:5].tolist() == [1.25, 1, 4, 6]  # a Friday
-    assert examined(columns, exclude=["when"]).keys() == {"label_leak"}  # the words carry over
 
     some = pd.DataFrame({"y": SORTED_LABELS, "noise": NOISE} | columns)[::3]
     alone = encode(table_from_frame(some), Roles(label="y"))
@@ -168,21 +167,3 @@ def test_repeated_rows_are_named_unless_a_group_is_given():
 
 def test_a_repeating_identifier_is_offered_as_the_group():
     assert "'patient_id'" in examined({"patient_id": SHUFFLED // 4})["likely_group"]
-
-
-@pytest.mark.parametrize(
-    "leak",
-    [
-        np.where(SORTED_LABELS == "yes", "closed", "open"),
-        np.where(SORTED_LABELS == "yes", NOISE, np.nan),
-        (SORTED_LABELS == "yes") * 10 + NOISE,
-    ],
-)
-def test_a_column_that_gives_the_label_away_is_named(leak):
-    assert "'refund'" in examined({"refund": leak})["label_leak"]
-    assert examined({"refund": leak}, exclude=["refund"]) == {}
-
-
-def test_a_good_feature_or_a_rare_class_is_no_leak():
-    assert examined({"x": (SORTED_LABELS == "yes") * 2 + NOISE}) == {}
-    assert examined({"y": ["rare"] * 2 + ["common"] * (ROWS - 2)}) == {}

@@ -96,13 +96,12 @@ def encode(
 def examine(summary: TableSummary, roles: Roles, encoded: Encoded) -> list[Notice]:
     """Signs that the measured error will be too low. Slower than `encode`: run it once a job."""
     examples = encoded.examples
-    warnings = leaks.telltale_columns(examples)
     if examples.fixed_test:
-        warnings += leaks.seen_test_rows(examples)
-    elif roles.group is None:
-        warnings += leaks.repeated_rows(examples, encoded.kept_rows)
-        warnings += leaks.likely_groups(encoded.sources, summary.rows)
-    return warnings
+        return leaks.seen_test_rows(examples)
+    if roles.group is not None:
+        return []
+    repeats = leaks.repeated_rows(examples, encoded.kept_rows)
+    return repeats + leaks.likely_groups(encoded.sources, summary.rows)
 
 
 def _ranks(values: np.typing.ArrayLike) -> Ints:

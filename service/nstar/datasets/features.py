@@ -1,18 +1,20 @@
 """Columns as features. A row's features never depend on what the other rows hold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from nstar.arrays import Floats, Ints
-from nstar.examples import Block
+from nstar.examples import Block, Examples
 from nstar.reading.categories import category_codes
 from nstar.reading.vectors import vector_matrix
 from nstar.schemas.tables import Column
 
 _MOST_TEXT_CELLS = 2**25
+SAMPLE_WORDS = 256  # the hashed words of a text in a quick look at some rows
 
 
 def text_width(rows: int, columns: Sequence[Column]) -> int:
@@ -41,6 +43,27 @@ def as_features(
         start += width
     n_values = np.array([c.distinct if c.type == "nominal" else 0 for c in columns], np.int64)
     return features, np.repeat(n_values, widths), tuple(blocks)
+
+
+def sample_of(examples: Examples, rows: Ints) -> Examples:
+    """Some rows, in which every text has hashed words."""
+    features, blocks = examples.features[rows], []
+    for block in examples.blocks:
+        if block.texts is not None and block.columns.start == block.columns.stop:
+            words = np.empty((len(rows), SAMPLE_WORDS), order="F")
+            _hash_words(block.texts[rows], words)
+            features = np.hstack([features, words])
+            block = replace(block, columns=slice(len(features.T) - SAMPLE_WORDS, len(features.T)))
+        blocks.append(replace(block, texts=None))
+    return Examples(
+        features=np.asfortranarray(features),
+        n_values=np.pad(examples.n_values, (0, len(features.T) - len(examples.n_values))),
+        labels=examples.labels[rows],
+        classes=examples.classes,
+        groups=None if examples.groups is None else examples.groups[rows],
+        targets=None if examples.targets is None else examples.targets[rows],
+        blocks=tuple(blocks),
+    )
 
 
 def _numbers(column: Column, values: pd.Series) -> Sequence[Floats] | Floats:

@@ -33,7 +33,7 @@ def resolve_roles(summary: TableSummary, roles: Roles) -> Roles:
     if both := set(keep).intersection(exclude):
         raise InputError(f"{quoted(min(both))} is in both `keep` and `exclude`.", "keep")
     task = roles.wanted_task() or _evident_task(columns[label], summary.rows)
-    _check_label(columns[label], summary.rows, task)
+    _check_label(columns[label], summary.rows, task, roles)
     if group is not None and columns[group].type == "vector":
         raise InputError(f"Column {quoted(group)} holds vectors, which name no groups.", "group")
     for field, name in (("group", group), ("time", time)):
@@ -62,7 +62,7 @@ def _evident_task(label: Column, rows: int) -> Task | None:
     return None
 
 
-def _check_label(column: Column, rows: int, task: Task | None) -> None:
+def _check_label(column: Column, rows: int, task: Task | None, roles: Roles) -> None:
     name, distinct = quoted(column.name), column.distinct
     if column.type in ("vector", "datetime"):
         holds = "lists" if column.type == "vector" else "dates"
@@ -77,17 +77,21 @@ def _check_label(column: Column, rows: int, task: Task | None) -> None:
         raise InputError(f"The label {name} has {has}. Two or more are needed.", "label")
     if task == "regression" and column.type != "numeric":
         raise InputError(
-            f"The label {name} holds classes, and the job asks for a regression. Leave out `task` "
-            "and use a metric of classes, or read the file with the column numeric in `types`.",
+            f"The label {name} holds classes, and {roles.wanted_by()} is for numbers. Leave that "
+            "out, or read the file with the column numeric in `types`.",
             "label",
         )
-    if task == "classification" and distinct > max(MANY_VALUES, (rows - column.missing) / 2):
-        cause = (
-            "too many for classes. To predict the numbers, leave out `task` and anything that "
-            "names classes, and use a metric such as mae."
-            if column.type == "numeric"
-            else "like an identifier or free text. Name a column of classes or numbers."
-        )
+    if task != "classification":
+        return
+    barely_repeats = distinct > max(MANY_VALUES, (rows - column.missing) / 2)
+    has = f"The label {name} has {distinct:,} different values in {rows:,} rows"
+    if column.type != "numeric" and barely_repeats:
         raise InputError(
-            f"The label {name} has {distinct:,} different values in {rows:,} rows, {cause}", "label"
+            f"{has}, like an identifier or free text. Name a column of classes or numbers.", "label"
+        )
+    if barely_repeats or (roles.task is None and _evident_task(column, rows) == "regression"):
+        raise InputError(
+            f"{has}, so it is a measurement, and {roles.wanted_by()} is for classes. Leave that "
+            "out to predict the numbers, or cut the column into ranges.",
+            "label",
         )

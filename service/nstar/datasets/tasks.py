@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nstar.arrays import Floats, Ints
-from nstar.datasets.features import as_features
+from nstar.datasets.features import SAMPLE_WORDS, as_features
 from nstar.datasets.roles import FEW_VALUES, MANY_VALUES
 from nstar.reading.names import words
 from nstar.reading.phrases import quoted
@@ -14,7 +14,6 @@ from nstar.schemas.tables import Column, Task
 _CODE_WORDS = {"class", "category", "code", "type", "id", "cluster"}
 _SAMPLE_ROWS = 4000
 _SAMPLE_CELLS = 1_000_000
-_HASHED_WORDS = 256
 _COMMON_CATEGORIES = 8
 _SIGNIFICANT = 4  # standard errors
 
@@ -39,7 +38,7 @@ def _is_quantity(frame: pd.DataFrame, label: Column, columns: list[Column]) -> b
     width = sum(column.length or 1 for column in columns)
     size = min(len(rows), _SAMPLE_ROWS, max(_SAMPLE_CELLS // width, 100))
     sample = np.random.default_rng(0).choice(rows, size, replace=False)
-    features, n_values, _ = as_features(frame, columns, sample, _HASHED_WORDS)
+    features, n_values, _ = as_features(frame, columns, sample, SAMPLE_WORDS)
     is_ordered = _follows_order(_standardised(features, n_values), numbers[sample])
     if is_ordered is False:
         return False

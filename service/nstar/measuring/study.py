@@ -13,6 +13,7 @@ from nstar.examples import Examples
 from nstar.learners.catalogue import bind, estimated_seconds, smallest_size
 from nstar.learners.interface import Learner
 from nstar.measuring.chunking import cut_into_chunks
+from nstar.measuring.diagnostics import diagnose
 from nstar.measuring.evaluation import ClassEvaluation, Tested, evaluation_for
 from nstar.measuring.notices import about_groups, about_sizes
 from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
@@ -154,7 +155,9 @@ class Study:
         curves, baselines = curves_from(scores), self._baselines()
         if any(len(curve.points) < 2 for curve in curves):
             raise self._undefined()
+        keep, seed = self.measurement.keep, self.measurement.seed
         notices = [
+            *diagnose(self.examples, self.design.splits, self._bound[0], keep, seed),
             *(notice for learner in self.learners for notice in self._left_out(learner)),
             *about_groups(self.design.splits, self.examples),
             *self.evaluation.notices(),

@@ -111,7 +111,7 @@ def _to_width(row: arrow_csv.InvalidRow, delimiter: str) -> str:
     text: str = row.text
     spare = row.actual_columns - row.expected_columns
     if spare < 0:
-        return text + delimiter * -spare
+        return text + delimiter * int(-spare)
     kept, *cut = text.rsplit(delimiter, spare)
     if any(cell.strip() not in ("", '""') for cell in cut):
         raise InputError(

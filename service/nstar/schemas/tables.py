@@ -143,13 +143,17 @@ class Roles(Request):
     exclude: list[str] = Field(default=[], description="Columns to leave out of the features.")
     keep: list[str] = Field(
         default=[],
-        description="Columns to use as features though they look like identifiers, "
+        description="Columns to use as features though they look like identifiers or leaks, "
         "or are the group or time.",
     )
 
     def wanted_task(self) -> Task | None:
         """The task that the request states. A job's other fields may imply one."""
         return self.task
+
+    def wanted_by(self) -> str:
+        """What in the request asks for that task."""
+        return "`task`"
 
 
 class DatasetRef(Request):

@@ -53,6 +53,8 @@ class Settings(BaseSettings):
     allowed_urls: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     openml_url: str = "https://www.openml.org"
     webhook_secret: SecretStr | None = None
+    encoder: str = "english"
+    image_encoder: str = "dinov2"
     cores: PositiveInt = Field(default_factory=usable_cores)
 
     max_upload_bytes: PositiveInt = 2 * GIB

@@ -4,35 +4,45 @@ import pyarrow as pa
 
 from nstar.answers.job_costs import check_costs
 from nstar.answers.results import result_of
+from nstar.jobs.vectors import JobVectors
 from nstar.jobs.work import Claim, Finished, Measured, Outcome, Planned
+from nstar.measuring.lineup import Lineup, line_up
 from nstar.measuring.scores import SCORES, TRIALS, count_fits
-from nstar.measuring.study import Study, study_of
+from nstar.measuring.study import Study, study_from
 from nstar.schemas.jobs import JobSpec
 from nstar.settings import Settings
 from nstar.store.storage import Storage
 
 # The job that this process worked on last, so that its table is read, encoded and sorted once.
-_open_study: dict[str, Study] = {}
+# It is a lineup for as long as it has texts to embed.
+_open_job: dict[str, Study | Lineup] = {}
 
 
 def run_chunk(settings: Settings, claim: Claim) -> Outcome:
-    spec = JobSpec.model_validate_json(claim.spec)
-    if claim.job_id not in _open_study:
-        _open_study.clear()
-        _open_study[claim.job_id] = _study(Storage(settings), claim, spec)
+    if claim.job_id not in _open_job:
+        _open_job.clear()
+        _open_job[claim.job_id] = _open(Storage(settings), claim)
         pa.default_memory_pool().release_unused()  # Arrow would keep what the table held
-    study = _open_study[claim.job_id]
+    study = _open_job[claim.job_id]
+    if isinstance(study, Lineup):
+        step = JobVectors(settings, claim, study).advance()
+        if not isinstance(step, Lineup):
+            return step
+        study = _open_job[claim.job_id] = study_from(step)
     if claim.trials is not None:
         scores = study.run(TRIALS.validate_json(claim.trials))
         return Measured(SCORES.dump_json(scores).decode(), count_fits(scores))
     scores = SCORES.validate_json(claim.scores or "[]")
     if chunks := study.next_chunks(scores, settings.max_fits):
         return Planned([TRIALS.dump_json(c).decode() for c in chunks], sum(map(count_fits, chunks)))
-    return Finished(result_of(spec, study.measured(scores), claim.dataset_hash).model_dump_json())
+    result = result_of(study.measurement, study.measured(scores), claim.dataset_hash)
+    return Finished(result.model_dump_json())
 
 
-def _study(storage: Storage, claim: Claim, spec: JobSpec) -> Study:
+def _open(storage: Storage, claim: Claim) -> Study | Lineup:
+    spec = JobSpec.model_validate_json(claim.spec)
     test_table = storage.get(claim.test_dataset_hash) if claim.test_dataset_hash else None
-    study = study_of(storage.get(claim.dataset_hash), spec, test_table)
+    lineup = line_up(storage.get(claim.dataset_hash), spec, test_table)
+    study = study_from(lineup)  # a job that cannot be run is refused before it embeds
     check_costs(spec, study.metric, study.rows, study.not_trees)
-    return study
+    return lineup if lineup.batches else study

@@ -16,7 +16,7 @@ from nstar.measuring.protocols import check_fits
 from nstar.nameless import lent
 from nstar.reading.names import find_name
 from nstar.schemas.jobs import Dataset, JobSpec
-from nstar.schemas.learners import SINGLE_TREES
+from nstar.schemas.learners import DEFAULT_LEARNER, SINGLE_TREES
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
@@ -75,7 +75,8 @@ class Service:
             check_webhook(spec.webhook_url, self.settings)
         dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")
         test = spec.test_dataset and self._dataset_at_hand(owner, spec.test_dataset, "test_dataset")
-        not_trees = (each.name for each in spec.learners if each.name not in SINGLE_TREES)
+        learners = spec.learners or [DEFAULT_LEARNER]
+        not_trees = (each.name for each in learners if each.name not in SINGLE_TREES)
         check_costs(
             spec,
             spec.planned_metric(),

@@ -6,11 +6,15 @@ from nstar.examples import Examples
 from nstar.learners.compiled import ForestLearner, TreeLearner, TreeParams
 from nstar.learners.cost import estimated_seconds
 from nstar.learners.interface import Learner
+from nstar.learners.text.embeddings import EmbeddingsLearner
+from nstar.learners.text.words import WordsLearner
 from nstar.schemas.learners import (
     C45Params,
+    EmbeddingsParams,
     FastForestParams,
     InformationNetworkParams,
     LearnerSpec,
+    WordsParams,
 )
 
 __all__ = ["bind", "estimated_seconds", "smallest_size", "warm_up"]
@@ -25,6 +29,10 @@ def bind(spec: LearnerSpec, examples: Examples, calibrate: bool = False) -> Lear
         return ForestLearner(spec.params, examples)
     if isinstance(spec.params, TreeParams):
         return TreeLearner(spec.params, examples)
+    if spec.name == "words":
+        return WordsLearner(spec.params, examples)
+    if spec.name == "embeddings":
+        return EmbeddingsLearner(spec.params, examples)
     from nstar.learners.scikit import NamedLearner  # importing scikit-learn takes a second
 
     return NamedLearner(spec, examples, calibrate)
@@ -42,5 +50,7 @@ def warm_up() -> None:
     rows = np.arange(2)
     examples = Examples(np.eye(2), np.zeros(2, int), rows, ("a", "b"))
     ForestLearner(FastForestParams(), examples).fit_prefixes(rows, rows + 1, rows, seed=0)
+    WordsLearner(WordsParams(), examples).fit_prefixes(rows, rows + 1, rows, seed=0)
+    EmbeddingsLearner(EmbeddingsParams(), examples).fit_prefixes(rows, rows + 1, rows, seed=0)
     for params in (C45Params(), InformationNetworkParams()):
         TreeLearner(params, examples).fit_prefixes(rows, rows + 1, rows, seed=0)

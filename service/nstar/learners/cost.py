@@ -27,6 +27,12 @@ def estimated_seconds(spec: LearnerSpec, examples: Examples, n_train: int, score
     single_tree = 2e-5 + 1e-8 * scored + 1e-9 * n * depth * (4 * numeric + 2 * many_valued)
 
     match spec.name:
+        case "words":
+            texts = (b.texts[:200] for b in examples.blocks if b.texts is not None)
+            letters = sum(min(len(text), 2000) / len(some) for some in texts for text in some)
+            return preparing + 4e-9 * (n + scored / 4) * (letters + 10) * (60 + outputs)
+        case "embeddings":
+            return 2e-3 + 3e-7 * (n + scored / 4) * (15 + outputs)
         case "c45":
             return single_tree + 5e-10 * n * depth * columns
         case "information_network":

@@ -72,7 +72,7 @@ def check_fits(measurement: Measurement, rows: int | None, max_fits: int) -> Non
     percentages = 99 if rows is None else min(99, rows // 2)
     sizes = len(set(protocol.sizes or [])) or (2 if protocol.name == "auto" else percentages)
     folds = protocol.folds if protocol.name == "incremental_cv" else 1
-    fits = len(measurement.learners) * sizes * (protocol.repeats or 1) * folds
+    fits = max(len(measurement.learners), 1) * sizes * (protocol.repeats or 1) * folds
     if fits > max_fits:
         raise too_many_fits(fits, max_fits)
 

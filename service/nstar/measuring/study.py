@@ -7,7 +7,6 @@ from functools import cache, partial
 
 import numpy as np
 
-from nstar.datasets.encoding import encode, examine
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind, estimated_seconds, smallest_size
@@ -15,6 +14,7 @@ from nstar.learners.interface import Learner
 from nstar.measuring.chunking import cut_into_chunks
 from nstar.measuring.diagnostics import diagnose
 from nstar.measuring.evaluation import ClassEvaluation, Tested, evaluation_for
+from nstar.measuring.lineup import Lineup, embed_here, line_up
 from nstar.measuring.notices import about_groups, about_sizes
 from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
 from nstar.measuring.scorekeeper import Scorekeeper
@@ -63,14 +63,25 @@ def study_of(
     test_table: Table | None = None,
     learners: Callable[[Measurement, Examples], list[StudiedLearner]] = named_learners,
     own_metric: NamedMetric | None = None,
+    report: Callable[[int, int], None] = lambda done, total: None,
 ) -> "Study":
-    encoded = encode(table, measurement, test_table)
-    examples, summary = encoded.examples, table.summary  # the table itself can then be freed
+    """Any texts are embedded in this process, and `report(done, total)` hears of their batches."""
+    lineup = line_up(table, measurement, test_table)
+    return study_from(embed_here(lineup, report), learners, own_metric)
 
-    def data_warnings() -> list[Notice]:
-        return [*summary.warnings, *encoded.warnings, *examine(summary, measurement, encoded)]
 
-    return Study(examples, measurement, learners(measurement, examples), data_warnings, own_metric)
+def study_from(
+    lineup: Lineup,
+    learners: Callable[[Measurement, Examples], list[StudiedLearner]] = named_learners,
+    own_metric: NamedMetric | None = None,
+) -> "Study":
+    """The lineup's texts must have been embedded before any trial is run."""
+    examples, measurement = lineup.examples, lineup.measurement
+    study = Study(
+        examples, measurement, learners(measurement, examples), lineup.warnings, own_metric
+    )
+    study.chose_learners, study.models = lineup.chose_learners, lineup.models
+    return study
 
 
 class Study:
@@ -87,6 +98,7 @@ class Study:
         self.examples = examples
         self.measurement = measurement
         self.learners = learners
+        self.chose_learners, self.models = False, dict[str, str]()
         self.not_trees = [learner.label for learner in learners if not learner.is_tree]
         self.rows = len(examples.labels) - examples.fixed_test  # those that the user owns to train
         self.design = design_for(measurement.protocol, examples, measurement.seed)
@@ -170,6 +182,8 @@ class Study:
             task="classification" if self.examples.classes else "regression",
             pilot=self._pilot(baselines.get(self.metric.name)),
             baselines=baselines,
+            chose_learners=self.chose_learners,
+            models=self.models,
             class_rows=dict(zip(self.examples.classes, counts.tolist(), strict=False)),
             warnings=[*self._data_warnings(), *{each.message: each for each in notices}.values()],
         )

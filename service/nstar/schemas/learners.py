@@ -181,6 +181,23 @@ class MlpParams(Request):
     n_iter_no_change: Patience = 10
 
 
+class WordsParams(Request):
+    alpha: Positive | None = Field(
+        None, description="The L2 penalty, 1 / 2C. By default 0.5 for classes and 2 for numbers."
+    )
+
+
+class EmbeddingsParams(Request):
+    alpha: Positive | None = Field(
+        None,
+        description="The L2 penalty. By default 0.5, or with a kernel 0.25 for two classes and "
+        "0.1 for more.",
+    )
+    kernel: Literal["auto", "linear"] = Field(
+        "auto", description="`auto` is Gaussian for up to 10,000 rows, and linear beyond."
+    )
+
+
 class C45Spec(Request):
     """Quinlan's C4.5, release 8."""
 
@@ -265,6 +282,20 @@ class MlpSpec(Request):
     params: MlpParams = MlpParams()
 
 
+class WordsSpec(Request):
+    """TF-IDF of words and characters, with a linear support vector machine or ridge regression."""
+
+    name: Literal["words"]
+    params: WordsParams = WordsParams()
+
+
+class EmbeddingsSpec(Request):
+    """A kernel machine on vectors: those given, and those of a pre-trained encoder for text."""
+
+    name: Literal["embeddings"]
+    params: EmbeddingsParams = EmbeddingsParams()
+
+
 LearnerSpec = Annotated[
     C45Spec
     | InformationNetworkSpec
@@ -277,7 +308,9 @@ LearnerSpec = Annotated[
     | KnnSpec
     | NaiveBayesSpec
     | SvmSpec
-    | MlpSpec,
+    | MlpSpec
+    | WordsSpec
+    | EmbeddingsSpec,
     Field(discriminator="name"),
 ]
 

@@ -11,7 +11,7 @@ from nstar.metrics.metric import Metric
 from nstar.metrics.scoring import ClassMetric, NumberMetric
 from nstar.schemas.base import Request
 from nstar.schemas.costs import Costs, Money
-from nstar.schemas.learners import DEFAULT_LEARNER, FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY, LearnerSpec
+from nstar.schemas.learners import FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY, LearnerSpec
 from nstar.schemas.points import Count
 from nstar.schemas.tables import Roles, Task
 
@@ -66,7 +66,12 @@ Protocol = Annotated[
 
 
 class Measurement(Roles):
-    learners: list[LearnerSpec] = Field(default=[DEFAULT_LEARNER], min_length=1, max_length=20)
+    learners: list[LearnerSpec] = Field(
+        default=[],
+        max_length=20,
+        description="With none, the job takes those that suit its columns: `embeddings` for text "
+        "and vectors, `words` for text, and `fast_forest` for the others.",
+    )
     protocol: Protocol = AutoProtocol()
     seed: int = Field(default=0, ge=0, le=2**53)
     metric: str | None = Field(

@@ -57,12 +57,12 @@ def measure_here(
     else:
         table, test_table = _table(*rows, reading), test_rows and _table(*test_rows, reading)
         learners, own_metric = (own.learners, own.metric) if own else (named_learners, None)
-        study = study_of(table, measurement, test_table, learners, own_metric)
+        study = study_of(table, measurement, test_table, learners, own_metric, report)
         data_hash = content_hash(table)
         del table, test_table
     check_costs(measurement, study.metric, study.rows, study.not_trees)
     result = result_of(
-        measurement, study.measured(run_study(study, load_settings(), report)), data_hash
+        study.measurement, study.measured(run_study(study, load_settings(), report)), data_hash
     )
     if estimator is not None:
         result.provenance.specification["learners"] = [{"name": repr(estimator)}]

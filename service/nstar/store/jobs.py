@@ -170,7 +170,7 @@ def scores_of(connection: Connection, job_seq: int) -> str:
     arrays = connection.scalars(
         select(chunks.c.scores).where(chunks.c.job_seq == job_seq, chunks.c.lease_until.is_(None))
     )
-    return "[" + ",".join(array[1:-1] for array in arrays) + "]"
+    return "[" + ",".join(array[1:-1] for array in arrays if array != "[]") + "]"
 
 
 def _owned_job(

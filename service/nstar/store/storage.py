@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from nstar.reading.table import Table
 
 REPLY_SECONDS = 8
+_TABLE, _DERIVED = ".parquet", ".derived"
 _S3_OPTIONS = {
     "connect_timeout": REPLY_SECONDS,
     "read_timeout": REPLY_SECONDS,
@@ -64,12 +65,7 @@ class Storage:
         from nstar.datasets.format import content_hash, to_parquet
 
         digest = content_hash(table)
-        if self._is_local:
-            _replace(Path(self._path(digest)), to_parquet(table))
-        else:  # an object store shows an object only once it is complete
-            content = to_parquet(table)
-            with self._reaching(digest) as path:
-                self._files.pipe_file(path, content)
+        self._write(to_parquet(table), digest)
         return digest
 
     def get(self, digest: str) -> "Table":
@@ -86,10 +82,25 @@ class Storage:
         with self._reaching(digest) as path:
             return bool(self._files.exists(path, **self._deadline))
 
+    def put_derived(self, digest: str, name: str, content: bytes) -> None:
+        """A file made from a table, such as its texts' vectors, which is deleted with it."""
+        self._write(content, digest, f"{_DERIVED}/{name}")
+        if not self.exists(digest):  # it was deleted while a cancelled job's chunk still ran
+            self._delete_derived(digest)
+
+    def get_derived(self, digest: str, name: str) -> bytes:
+        with self._reaching(digest, f"{_DERIVED}/{name}") as path:
+            return bytes(self._files.cat_file(path))
+
+    def has_derived(self, digest: str, name: str) -> bool:
+        with self._reaching(digest, f"{_DERIVED}/{name}") as path:
+            return bool(self._files.exists(path, **self._deadline))
+
     def delete(self, digest: str) -> None:
-        """Safe to repeat. Also removes what a killed `put` left of this table."""
+        """Safe to repeat. Also removes what was derived from it, and what a killed `put` left."""
         with suppress(FileNotFoundError), self._reaching(digest) as path:
             self._files.rm_file(path, **self._deadline)
+        self._delete_derived(digest)
         if self._is_local:
             for leftover in Path(self._root).glob(f"{digest}.*.part"):
                 leftover.unlink(missing_ok=True)
@@ -107,10 +118,21 @@ class Storage:
                 ):
                     path.unlink()
 
+    def _write(self, content: bytes, digest: str, suffix: str = _TABLE) -> None:
+        with self._reaching(digest, suffix) as path:
+            if self._is_local:
+                _replace(Path(path), content)
+            else:  # an object store shows an object only once it is complete
+                self._files.pipe_file(path, content)
+
+    def _delete_derived(self, digest: str) -> None:
+        with suppress(FileNotFoundError), self._reaching(digest, _DERIVED) as path:
+            self._files.rm(path, recursive=True, **self._deadline)
+
     @contextmanager
-    def _reaching(self, digest: str) -> Iterator[str]:
+    def _reaching(self, digest: str, suffix: str = _TABLE) -> Iterator[str]:
         """Gives the path. A remote store's library has errors of its own for being unreachable."""
-        path = self._path(digest)
+        path = self._path(digest, suffix)
         try:
             yield path
         except TimeoutError:
@@ -122,17 +144,17 @@ class Storage:
         except Exception as error:
             raise UnavailableError(f"The dataset storage is not answering: {error}") from error
 
-    def _path(self, digest: str) -> str:
+    def _path(self, digest: str, suffix: str) -> str:
         if not re.fullmatch(r"[0-9a-f]{64}", digest):
             raise ValueError(f"{digest!r} is not a content hash")
-        return f"{self._root.rstrip('/')}/{digest}.parquet"
+        return f"{self._root.rstrip('/')}/{digest}{suffix}"
 
 
 def make_private(path: Path) -> None:
     """Close a file to other users, if it exists and is this user's to change."""
     with suppress(FileNotFoundError, PermissionError):
         if path.stat().st_mode & 0o077:
-            path.chmod(0o600)
+            path.chmod(path.stat().st_mode & 0o700)
 
 
 def _replace(path: Path, data: bytes) -> None:

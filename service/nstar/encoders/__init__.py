@@ -1,0 +1,1 @@
+"""Pre-trained models that turn texts and images into vectors, on the CPU."""

@@ -1,0 +1,1 @@
+"""The learners for text and vectors: `words` and `embeddings`."""

@@ -1,0 +1,77 @@
+"""A Gaussian-kernel machine on vectors, or a linear one where the table is too long for that."""
+
+import math
+import threading
+from functools import lru_cache, partial
+
+import numpy as np
+
+from nstar.arrays import Ints
+from nstar.examples import Examples
+from nstar.learners.text.columns import PlainColumns, dense_matrix, given_vectors, variance
+from nstar.learners.text.descent import Problem, Rows
+from nstar.learners.text.machines import Machine, MachineLearner, kernel_machine, linear_machine
+from nstar.learners.trees.compiling import Array
+from nstar.schemas.learners import EmbeddingsParams
+
+MOST_KERNEL_ROWS = 10_000  # their similarities take 400 MB
+USUAL_VARIANCE = 0.8  # of sentence vectors of length 1, for which exp(−distance²) works well
+
+
+def uses_kernel(params: EmbeddingsParams, examples: Examples) -> bool:
+    return params.kernel == "auto" and len(examples.labels) <= MOST_KERNEL_ROWS
+
+
+class EmbeddingsLearner(MachineLearner):
+    def __init__(self, params: EmbeddingsParams, examples: Examples) -> None:
+        self._uses_kernel = uses_kernel(params, examples)
+        usual = 0.5
+        if self._uses_kernel and examples.classes:
+            usual = 0.1 if len(examples.classes) > 2 else 0.25
+        super().__init__(examples, params.alpha or usual)
+        embedded = [block.vectors for block in examples.blocks if block.vectors is not None]
+        self._vectors = [*embedded, *given_vectors(examples)]
+        self._plain = PlainColumns(examples)
+        self._similarity = lru_cache(maxsize=2)(partial(_all_similarities, self._vectors))
+        self._lock = threading.Lock()
+
+    def _machine(self, problem: Problem, rows: Ints) -> Machine:
+        n = len(problem.targets)
+        if not self._uses_kernel:
+            dense = dense_matrix(self._plain, self._vectors, rows, n)
+            none = np.zeros(len(rows) + 1, np.int64), np.empty(0, np.uint32), dense[0, :0]
+            return linear_machine(problem, Rows(dense, *none), dense.shape[1])
+        if not self._plain.count:
+            return kernel_machine(problem, self._of_vectors(rows[:n]), rows[:n], rows)
+        plain = self._plain.matrix(rows, n)
+        similarity = _gaussian(plain[:n], plain)
+        if self._vectors:
+            of_vectors = self._of_vectors(rows[:n])
+            for line, row in zip(similarity, rows[:n], strict=True):
+                line *= of_vectors[row, rows]
+        return kernel_machine(problem, similarity, np.arange(n), np.arange(len(rows)))
+
+    def _of_vectors(self, train: Ints) -> Array:
+        """The training rows set each width to a power of 2, so nearly all fits share a matrix."""
+        wanted = (len(self._vectors) * variance(each, train) for each in self._vectors)
+        widths = tuple(2.0 ** round(math.log2(each / USUAL_VARIANCE)) for each in wanted)
+        with self._lock:
+            return self._similarity(widths)
+
+
+def _all_similarities(vectors: list[Array], widths: tuple[float, ...]) -> Array:
+    # Centring changes no distance, and spares it rounding.
+    points = np.hstack(
+        [(v - v.mean(axis=0)) / math.sqrt(width) for v, width in zip(vectors, widths, strict=True)]
+    )
+    return _gaussian(points, points)
+
+
+def _gaussian(first: Array, second: Array) -> Array:
+    """exp(−distance²) between each row of the one and each row of the other."""
+    exponents = first @ second.T
+    exponents *= 2
+    exponents -= np.square(first).sum(axis=1, keepdims=True)
+    exponents -= np.square(second).sum(axis=1)
+    np.clip(exponents, -40, 0, out=exponents)  # smaller values would be slow to multiply
+    return np.asarray(np.exp(exponents, out=exponents))

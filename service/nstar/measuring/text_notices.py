@@ -1,0 +1,75 @@
+"""What a result says of how its texts and vectors were read."""
+
+from collections.abc import Iterator, Sequence
+
+from nstar.encoders.sources import ENGLISH
+from nstar.encoders.texts import MOST_TOKENS, Embedded
+from nstar.examples import Examples
+from nstar.learners.text.columns import is_embedding
+from nstar.learners.text.embeddings import MOST_KERNEL_ROWS, uses_kernel
+from nstar.learners.text.lengths import reading_limits, text_lengths
+from nstar.reading.phrases import counted, listed
+from nstar.schemas.base import Notice
+from nstar.schemas.learners import LearnerSpec
+
+FOREIGN_SHARE = 0.25  # of the texts
+
+
+def no_encoder(reason: str) -> Notice:
+    message = (
+        "The pre-trained text encoder could not be used, so this advice is for a model that "
+        "counts words. An encoder usually does better with far fewer labels, so the order may be "
+        f"much too large. The cause: {reason}. Mend that (NSTAR_ENCODER) and measure again."
+    )
+    return Notice(code="encoder_unavailable", message=message)
+
+
+def about_encoding(texts: Sequence[str], embedded: Embedded, encoder: str) -> Iterator[Notice]:
+    if split := int((embedded.was_split | embedded.was_cut).sum()):
+        message = (
+            f"`embeddings` read {counted(split, 'long text')} in pieces that fit the encoder, and "
+            "took the mean of the pieces' vectors."
+        )
+        if cut := int(embedded.was_cut.sum()):
+            message += f" Of {cut:,} it read only the start, up to {MOST_TOKENS:,} tokens."
+        yield Notice(code="long_texts", message=message)
+    sample = texts[:: max(len(texts) // 500, 1)]
+    if encoder == ENGLISH and sum(map(_has_other_letters, sample)) > FOREIGN_SHARE * len(sample):
+        message = (
+            "Many texts have letters that English lacks, and the encoder knows only English. With "
+            "NSTAR_ENCODER=multilingual, `embeddings` may do much better and need fewer labels."
+        )
+        yield Notice(code="encoder_language", message=message)
+
+
+def about_words(examples: Examples) -> Iterator[Notice]:
+    lengths, (read, spelt) = text_lengths(examples), reading_limits(examples)
+    if long := int((lengths > spelt).sum()):
+        message = (
+            f"In {counted(long, 'long text')}, `words` took parts of words from the first "
+            f"{spelt:,} characters only, and whole words from "
+        )
+        message += f"the first {read:,}." if (lengths > read).any() else "all of the text."
+        yield Notice(code="long_texts", message=message)
+
+
+def about_head(examples: Examples, learners: Sequence[LearnerSpec]) -> Iterator[Notice]:
+    heads = [learner.params for learner in learners if learner.name == "embeddings"]
+    given = [block.name for block in examples.blocks if is_embedding(block)]
+    texts = [block.name for block in examples.blocks if block.type == "text"]
+    if heads and given and texts:
+        message = (
+            f"`embeddings` used the vectors in {listed(given)}, and did not read {listed(texts)}. "
+            "To have the text embedded in their place, name the vectors in `exclude`."
+        )
+        yield Notice(code="given_vectors", message=message)
+    if any(head.kernel == "auto" and not uses_kernel(head, examples) for head in heads):
+        message = (
+            f"With over {MOST_KERNEL_ROWS:,} rows, `embeddings` is a linear model at every size. "
+            "The kernel that it uses on smaller tables is often a little more accurate."
+        )
+        yield Notice(code="linear_head", message=message)
+
+
+def _has_other_letters(text: str) -> bool:
+    return any(not character.isascii() and character.isalpha() for character in text[:100])

@@ -71,6 +71,13 @@ def test_rival_workers_each_record_a_chunk_once(settings, store, planned_job):
     assert store.jobs.state("me", job_id) == ("running", 60)
 
 
+def test_a_chunk_may_have_no_scores(queue, planned_job):
+    planned_job(3)
+    for scores in ("[]", "[1]", "[]"):
+        queue.record(queue.claim(), replace(MEASURED, scores=scores), 0)
+    assert queue.claim().scores == "[1]"
+
+
 def test_a_worker_that_lost_its_lease_changes_nothing(store, queue, planned_job):
     job_id = planned_job(1)
     stale = Queue(store, lease_seconds=-1).claim()

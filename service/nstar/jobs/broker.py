@@ -100,8 +100,9 @@ class Broker:
                 sent, waiting = redis.llen(QUEUE), self._queue.waiting(MOST_MESSAGES)
                 if sent > waiting:
                     redis.ltrim(QUEUE, sent - waiting, -1)
-            for _ in range(min(waiting - sent, MESSAGES_AT_ONCE)):
-                self._app.send_task(CHUNK_TASK, producer=producer)
+            with producer.batch():
+                for _ in range(min(waiting - sent, MESSAGES_AT_ONCE)):
+                    self._app.send_task(CHUNK_TASK, producer=producer)
         if waiting - sent > MESSAGES_AT_ONCE:
             self.wake()
 

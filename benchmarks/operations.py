@@ -20,7 +20,6 @@ import uuid
 from itertools import islice
 from pathlib import Path
 
-import httpx
 import numpy as np
 import psutil
 from sqlalchemy import insert, select

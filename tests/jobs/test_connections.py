@@ -49,7 +49,7 @@ def test_rediss_verifies_the_certificate_and_its_name(tmp_path):
         trusted = f"{redis.url}?ssl_ca_certs={certificate}"
         check(trusted)
         misnamed = trusted.replace("127.0.0.1", "localhost")
-        for url in (redis.url, f"{redis.url}?ssl_check_hostname=true", misnamed):
+        for url in (redis.url, f"{redis.url}?ssl_cert_reqs=yes", misnamed):
             with pytest.raises(UnavailableError, match="certificate verify failed"):
                 check(url)
 

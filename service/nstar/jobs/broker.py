@@ -29,7 +29,8 @@ def celery_app(settings: Settings) -> Celery:
     # Celery puts these above anything that a program sets, and they are some other program's.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
-    app = Celery("nstar", broker=_verified(settings.broker_url or ""), set_as_current=False)
+    urls = [_verified(url) for url in (settings.broker_url or "").split(";")]
+    app = Celery("nstar", broker=";".join(urls), set_as_current=False)
     app.conf.update(
         accept_content=["json"],
         task_serializer="json",
@@ -68,7 +69,9 @@ def check_broker(app: Celery) -> None:
 
 
 def check_worker(app: Celery) -> None:
-    asking = app.control.inspect(pattern=worker_name("*"), limit=1, timeout=SOCKET_SECONDS)
+    asking = app.control.inspect(
+        pattern=worker_name("*"), matcher="glob", limit=1, timeout=SOCKET_SECONDS
+    )
     if not asking.ping():
         raise UnavailableError(f"No worker on this host answered in {SOCKET_SECONDS} seconds.")
 
@@ -108,9 +111,11 @@ class Broker:
 
 
 def _verified(url: str) -> str:
-    """Left to itself, Celery accepts any certificate."""
+    """Left to itself, Celery accepts any certificate, and does so for a misspelt option too."""
     parts = urlsplit(url)
     if parts.scheme != "rediss":
         return url
-    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query))
+    options = dict(parse_qsl(parts.query))
+    if options.get("ssl_cert_reqs") not in ("none", "CERT_NONE"):
+        options["ssl_cert_reqs"] = "required"
     return parts._replace(query=urlencode(options)).geturl()

@@ -17,6 +17,7 @@ class Block:
     type: Literal["numeric", "nominal", "datetime", "text", "vector"]
     columns: slice  # of `Examples.features`; empty for a text whose words were not hashed
     texts: NDArray[np.object_] | None = None  # (rows,), a text's strings; "" for a missing one
+    categories: tuple[str, ...] = ()  # a nominal column's values, by code
     vectors: NDArray[np.float32] | None = None  # (rows, length), once a text has been embedded
 
 

@@ -86,6 +86,7 @@ def test_blocks_say_what_each_column_became():
         *(("kind", "nominal", 5, 6), ("x", "numeric", 6, 7)),
     ]
     assert plain.blocks[1].texts.tolist() == ["", *texts[1:]] * 2
+    assert plain.blocks[2].categories == ("a", "b")
     words = hashed.blocks[1].columns
     np.testing.assert_array_equal(np.delete(hashed.features, words, axis=1), plain.features)
     assert hashed.features[:2, words].any(axis=1).tolist() == [False, True]

@@ -39,7 +39,8 @@ def as_features(
         else:
             for j, feature in enumerate(_numbers(column, values), start):
                 features[:, j] = feature[rows]
-        blocks.append(Block(column.name, column.type, place, texts))
+        names = values.array.categories.drop(column.markers) if column.type == "nominal" else ()
+        blocks.append(Block(column.name, column.type, place, texts, tuple(names)))
         start += width
     n_values = np.array([c.distinct if c.type == "nominal" else 0 for c in columns], np.int64)
     return features, np.repeat(n_values, widths), tuple(blocks)

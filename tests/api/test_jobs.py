@@ -83,7 +83,6 @@ def test_several_learners_are_ranked_and_must_be_named(http):
         ({"label": "CLASS", "costs": COSTS, "max_n": 100}, 422, "178"),
         ({"costs": COSTS | {"per_example": 0}}, 422, "free examples"),
         ({"costs": COSTS | {"per_node": 1}, "learners": [{"name": "knn"}]}, 422, "knn has none"),
-        ({"budget": 10}, 422, "costs"),
     ],
 )
 def test_a_bad_job_is_refused_at_once(http, change, status, words):

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from nstar.api.bodies import BodyRoute
@@ -31,9 +30,10 @@ def _replies(*media_types: str) -> dict[int | str, dict[str, Any]]:
 
 
 @router.post("/charts", response_model=Briefing, responses=_FAILURES)
-def charts(body: ReportRequest, caller: Caller) -> Response:
+async def charts(body: ReportRequest, caller: Caller) -> Response:
     """The advice, its figures and tables, and each chart as a Vega-Lite specification."""
-    return as_json(brief(gather(body, _result(caller, body))))
+    result = await _result(caller, body)
+    return await caller.compute(lambda: as_json(brief(gather(body, result))))
 
 
 @router.post("/charts/{name}", response_class=Response, responses=_replies(*IMAGE_TYPES.values()))
@@ -44,7 +44,7 @@ async def chart_image(
     form: Annotated[ImageFormat, Query(alias="format")] = "svg",
 ) -> Response:
     """One chart as an image. `cost` needs costs, and `learners` a job with several learners."""
-    result = await run_in_threadpool(_result, caller, body)
+    result = await _result(caller, body)
     image = await caller.slowly(
         caller.service.in_child, "nstar.report.images:chart_image", body, result, name, form
     )
@@ -54,28 +54,29 @@ async def chart_image(
 @router.post("/report", response_class=Response, responses=_replies("text/html"))
 async def report(body: ReportRequest, caller: Caller) -> Response:
     """One self-contained HTML file: decision, assumptions, charts and method."""
-    result = await run_in_threadpool(_result, caller, body)
+    result = await _result(caller, body)
     function = "nstar.report.document:render_report"
     return HTMLResponse(await caller.slowly(caller.service.in_child, function, body, result))
 
 
 @router.post("/report/points", response_class=Response, responses=_replies("text/csv"))
-def report_points(body: ReportRequest, caller: Caller) -> Response:
+async def report_points(body: ReportRequest, caller: Caller) -> Response:
     """The report's points as CSV, which /v1/points reads back."""
-    return Response(points_csv(body, _result(caller, body)), media_type="text/csv")
+    sheet = await caller.compute(points_csv, body, await _result(caller, body))
+    return Response(sheet, media_type="text/csv")
 
 
 @router.get("/jobs/{id}/report", response_class=Response, responses=_replies("text/html"))
 async def job_report(id: str, caller: Caller) -> Response:
     """The report for a job, with the costs that it was given."""
-    job = await run_in_threadpool(caller.service.store.jobs.get, caller.owner, id)
+    job = await caller.use_store(caller.service.store.jobs.get, id)
     return await report(ReportRequest(job_id=job.id, title=job.dataset_name), caller)
 
 
 @router.get("/jobs/{id}/chart", responses=documented(404, 422))
-def job_chart(id: str, caller: Caller) -> Chart:
+async def job_chart(id: str, caller: Caller) -> Chart:
     """What a job has measured so far. Replace the dataset `points` to follow its progress."""
-    job = caller.service.store.jobs.get(caller.owner, id)
+    job = await caller.use_store(caller.service.store.jobs.get, id)
     curves = job.result.curves if job.result else job.partial or []
     return progress_chart(curves, metric_of(job.result.metric if job.result else _likely(job)))
 
@@ -88,5 +89,7 @@ def _likely(job: Job) -> str:
     return job.spec.get("metric") or ("mae" if has_no_err else "error")
 
 
-def _result(caller: Caller, body: ReportRequest) -> Result | None:
-    return None if body.job_id is None else caller.service.result_of(caller.owner, body.job_id)
+async def _result(caller: Caller, body: ReportRequest) -> Result | None:
+    if body.job_id is None:
+        return None
+    return await caller.use_store(caller.service.result_of, body.job_id)

@@ -1,0 +1,14 @@
+"""The learners that this service offers."""
+
+from fastapi import APIRouter
+
+from nstar.api.problems import documented
+from nstar.schemas.plugins import OfferedLearners, offered_learners
+
+router = APIRouter(prefix="/v1", tags=["Jobs"], responses=documented())
+
+
+@router.get("/learners")
+def list_learners() -> OfferedLearners:
+    """The names that a job may give in `learners`: those built in, then those installed."""
+    return OfferedLearners(items=offered_learners())

@@ -3,7 +3,6 @@
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -18,6 +17,7 @@ from nstar.settings import Settings
 from nstar.store import postgres as driver
 from nstar.store import storage
 from nstar.store.store import Store
+from nstar.store.tables import deletions
 from tests.jobs.deployment import frozen
 from tests.jobs.stand_ins import SPEC, TABLE
 from tests.servers import Redis, find_program, free_port
@@ -106,30 +106,44 @@ def test_a_call_to_a_frozen_postgres_ends_and_the_next_one_works(postgres, monke
         store.database.check()
 
 
-def test_a_silent_s3_holds_up_no_write_and_its_deletion_is_finished_later(
-    settings, s3, monkeypatch
-):
+@pytest.fixture
+def silence_s3(s3, monkeypatch):
+    """S3 clients made after a call reach the socket that it returns, which never answers."""
+    monkeypatch.setattr(type(s3), "cachable", False)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(30)
+
+        def silence():
+            monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+            return silent
+
+        yield silence
+
+
+def test_a_call_to_a_silent_s3_ends(silence_s3, monkeypatch):
+    silence_s3()
+    monkeypatch.setattr(storage, "REPLY_SECONDS", 0.3)
+    with pytest.raises(UnavailableError, match="was silent"):
+        storage.Storage(Settings(storage_url="s3://bucket/silent")).exists(TABLE.hash)
+
+
+def test_a_silent_s3_holds_up_no_write_and_its_deletion_is_finished_later(settings, s3, silence_s3):
     settings = settings.model_copy(update={"storage_url": "s3://bucket/silent"})
     path = f"bucket/silent/{TABLE.hash}.parquet"
     s3.pipe_file(path, b"PAR1")
-    with closing(Store(settings)) as store, socket.create_server(("127.0.0.1", 0)) as silent:
-        dataset = store.datasets.add("me", TABLE)
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        monkeypatch.setattr(storage, "REPLY_SECONDS", 1)
-        monkeypatch.setattr("nstar.store.datasets.DELETION_SECONDS", 1)
-        type(s3).clear_instance_cache()
-        silent.settimeout(30)
+    with closing(Store(settings)) as store:
+        dataset, silent = store.datasets.add("me", TABLE), silence_s3()
         with closing(Store(settings)) as cut_off, ThreadPoolExecutor(1) as thread:
             deleting = thread.submit(cut_off.datasets.delete, "me", dataset.id)
-            with silent.accept()[0]:
+            with silent.accept()[0], silent:
                 cut_off.jobs.add("me", SPEC, None, None)
                 with pytest.raises(UnavailableError, match="being deleted"):
                     store.datasets.add("you", TABLE)
                 assert not deleting.done()
-                deleting.result(5)
-        type(s3).clear_instance_cache()
+            deleting.result()
         assert not store.datasets.list("me", None, 9).items
         assert s3.exists(path)
-        time.sleep(0.05)
+        with store.database.write() as connection:
+            connection.execute(deletions.update().values(lease_until=0))  # as time would
         store.datasets.tidy()
         assert not s3.exists(path)

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import get_args
 
+import numba
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
 from nstar.learners.catalogue import estimated_seconds, smallest_size, warm_up
 from nstar.learners.trees import c45, forest, network
+from nstar.learners.trees.compiling import kernel
 from nstar.schemas.learners import FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY, LearnerSpec
 from tests.learners.tables import (
     errors,
@@ -138,6 +140,11 @@ def test_nothing_is_compiled_after_warming_up():
     fit("fast_forest", numbers_table(0), TRAIN, TEST)
     kernels = c45._fit_prefixes, network._fit_prefixes, forest._fit
     assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
+
+
+def test_kernels_run_with_no_folder_for_their_cache(monkeypatch):
+    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
+    assert kernel(lambda x: x + 1)(1) == 2
 
 
 def test_the_kernels_are_given_no_row_that_is_not_there():

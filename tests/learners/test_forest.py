@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import datasets
@@ -59,3 +61,34 @@ def test_columns_tried(rule, finds):
     params = {"n_estimators": 1, "max_depth": 1, "max_features": rule}
     error = errors("fast_forest", examples_of(list(x), x[7]), range(200), range(200), **params)
     assert (error == 0) == finds
+
+
+def mean_errors(examples, names=("fast_forest", "random_forest"), **params):
+    train, test = np.array_split(np.random.default_rng(0).permutation(len(examples.labels)), 2)
+    fits = (fit(name, examples, train, test, **params) for name in names)
+    return [np.abs(each.scores[:, 0] - examples.targets[test]).mean() for each in fits]
+
+
+def regression_of(columns, targets, n_values=None):
+    examples = examples_of(columns, np.zeros(len(targets)), n_values)
+    return replace(examples, classes=(), targets=np.asarray(targets, float))
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_predicts_numbers_as_well_as_scikit_learns_forest(noise):
+    x, y = datasets.make_friedman1(1200, noise=noise, random_state=0)
+    ours, theirs = mean_errors(regression_of(list(x.T), y), n_estimators=40)
+    assert ours < 1.03 * theirs
+
+
+def test_one_split_finds_the_best_set_of_nominal_values():
+    codes = np.arange(1200) % 12
+    examples = regression_of([codes], np.isin(codes, [0, 3, 4, 9, 11]), [12])
+    assert mean_errors(examples, ["fast_forest"], max_depth=1) == [0]
+
+
+def test_one_huge_number_does_not_blur_the_rest():
+    x = np.random.default_rng(0).random(2000)
+    examples = regression_of([x], np.where(x == x.max(), 1e7, x))
+    predicted = fit("fast_forest", examples, range(2000), range(2000)).scores[:, 0]
+    assert np.abs(predicted - x)[x < 0.99].max() < 0.01

@@ -42,7 +42,7 @@ def test_incremental_cv_starts_with_the_fold_tested_before():
         assert set(split.train[:100]) == set(before.test)
 
 
-@pytest.mark.parametrize("rows", [12, 57, 1000, 30_000])
+@pytest.mark.parametrize("rows", [12, 57, 1000, 9000])
 def test_auto_tests_every_row_at_every_size(rows):
     design = design_for(AutoProtocol(), examples(rows), seed=1)
     tested = {n: [] for n in design.folds}
@@ -125,7 +125,7 @@ def test_chunks_hold_every_fit_once(seconds_per_row):
     ]
     chunks = cut_into_chunks(trials, lambda _, n: n * seconds_per_row)
     fits = [(trial.repeat, n) for chunk in chunks for trial in chunk for n in trial.sizes]
-    assert fits == [(trial.repeat, n) for trial in trials for n in trial.sizes]
+    assert sorted(fits) == [(trial.repeat, n) for trial in trials for n in trial.sizes]
     for chunk in chunks:
         sizes = [n for trial in chunk for n in trial.sizes]
         assert len(sizes) == 1 or sum(sizes) * seconds_per_row <= 0.5

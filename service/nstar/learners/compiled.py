@@ -61,6 +61,12 @@ class ForestLearner(_Compiled):
         self._targets = examples.targets
 
     def fit_prefixes(self, train: Ints, sizes: Ints, test: Ints, seed: int) -> Predictions:
-        rows = self._checked(train, sizes, test)
-        scores = fit_forest(self.encoded, self._targets, self._params, *rows, int(seed))
-        return Predictions.for_each_row(scores, np.full(len(sizes), np.nan))
+        return self._fit(self._checked(train, sizes, test), seed, out_of_bag=False)
+
+    def fit_out_of_bag(self, rows: Ints, others: Ints, seed: int) -> Predictions:
+        checked = self._checked(rows, np.array([len(rows)]), np.concatenate([rows, others]))
+        return self._fit(checked, seed, out_of_bag=True)
+
+    def _fit(self, rows: tuple[Ints, Ints, Ints], seed: int, out_of_bag: bool) -> Predictions:
+        scores = fit_forest(self.encoded, self._targets, self._params, *rows, int(seed), out_of_bag)
+        return Predictions.for_each_row(scores, np.full(len(scores), np.nan))

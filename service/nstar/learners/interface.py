@@ -1,6 +1,7 @@
 """What a protocol asks of a learner."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -31,9 +32,13 @@ class Predictions:
         line = np.arange(sizes * rows).reshape(sizes, rows)
         return cls(scores.reshape(-1, width), line, model_size)
 
+    @cached_property
+    def _likeliest(self) -> Ints:
+        return likeliest(self.scores)
+
     def classes(self) -> Ints:
         """For each line, the class predicted where all mistakes count alike."""
-        return likeliest(self.scores) if self.decided is None else self.decided
+        return self._likeliest if self.decided is None else self.decided
 
     def by_row(self) -> Floats:
         """(sizes, test rows, classes or 1)"""
@@ -48,4 +53,10 @@ class Learner(Protocol):
 
         A fit depends on train[:n] and the seed alone, not on which other sizes are in the call.
         """
+        ...
+
+
+class BaggedLearner(Learner, Protocol):
+    def fit_out_of_bag(self, rows: Ints, others: Ints, seed: int) -> Predictions:
+        """Score each of `rows` as a model fitted on all the rest would, and then the `others`."""
         ...

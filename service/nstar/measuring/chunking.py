@@ -21,10 +21,10 @@ def cut_into_chunks(
             (trial.model_copy(update={"sizes": trial.sizes[part]}), sum(each[part]))
             for part in _runs_up_to(each, target)
         ]
-    return [
-        [trial for trial, _ in pieces[part]]
-        for part in _runs_up_to([cost for _, cost in pieces], target)
-    ]
+    costs = [cost for _, cost in pieces]
+    parts = _runs_up_to(costs, target)
+    parts.sort(key=lambda part: -max(sum(costs[part]), target))  # a long one must not start last
+    return [[trial for trial, _ in pieces[part]] for part in parts]
 
 
 def _runs_up_to(costs: Sequence[float], limit: float) -> list[slice]:

@@ -10,8 +10,9 @@ _ROUNDING = 0.011  # by which shares given for every class may miss 1
 
 
 def class_index(name: str, classes: tuple[str, ...], field: str) -> int:
-    """Where no class is spelt just so, one that differs only in case will do."""
-    alike = [i for i, known in enumerate(classes) if known.casefold() == name.casefold()]
+    """Where no class is spelt just so, one that differs only in case will do; 1 is true."""
+    spellings = name.casefold(), {"0": "false", "1": "true"}.get(name)
+    alike = [i for i, known in enumerate(classes) if known.casefold() in spellings]
     if name not in classes and len(alike) != 1:
         known = ", ".join(repr(c) for c in classes[:20])
         raise InputError(f"{field} names the class {name!r}, but the classes are {known}.", field)

@@ -62,6 +62,7 @@ class Evaluation(ABC):
     error_scale = 1.0
     needs_probabilities = False
     is_plain_error = False
+    positive_class: str | None = None
 
     def __init__(self, examples: Examples, tested: Ints) -> None:
         self._examples = examples
@@ -195,6 +196,7 @@ class ClassEvaluation(Evaluation):
             self._weights = self._shares * len(tested) / np.maximum(self._tested_counts, 1)
         self._is_enriched = measurement.class_shares is not None
         self.positive = self._positive_class()
+        self.positive_class = None if self.positive is None else names[self.positive]
 
         wanted = measurement.planned_metric()
         self.metric = next((m for m in classes.METRICS if m is wanted), classes.METRICS[0])
@@ -269,13 +271,14 @@ class ClassEvaluation(Evaluation):
         offsets = np.cumsum([0, *(len(predictions.scores) for predictions in each)])
         lines = [p.line[:, : len(s.test)] + offsets[i] for i, (s, p) in enumerate(folds)]
         keys = np.hstack(lines) * k + self._examples.labels[rows]
-        counts = np.bincount(keys.ravel())
-        used = np.flatnonzero(counts)
-        line, truth = np.divmod(used, k)
+        used, counts = np.unique(
+            keys.astype(np.int32 if offsets[-1] * k < 2**31 else np.int64), return_counts=True
+        )
+        line, truth = np.divmod(used.astype(np.int64), k)
         firsts = np.concatenate([of_fold.min(axis=1) for of_fold in lines])
         fold, fit = np.divmod(np.searchsorted(firsts, line, "right") - 1, len(keys))
 
-        scores = np.concatenate([predictions.scores for predictions in each])[line]
+        scores = np.concatenate([predictions.scores for predictions in each]).take(line, axis=0)
         priors = np.maximum([self._counts(split.train) for split, _ in folds], 1)
         if self._is_enriched:  # Bayes' rule
             shares = np.maximum(self._shares, 1e-12)
@@ -287,7 +290,7 @@ class ClassEvaluation(Evaluation):
         cases = ClassCases(
             n_fits=len(keys),
             fit=fit,
-            weight=counts[used] * self._weights[truth],
+            weight=counts * self._weights[truth],
             truth=truth,
             scores=scores,
             decided=decided,

@@ -32,7 +32,7 @@ class OwnScoring:
             return ScoredLearner(learner.bind(examples, calibrate), examples, self.scorer)
 
         named = named_learners(measurement, examples)
-        return [replace(learner, bind=partial(bind, learner)) for learner in named]
+        return [replace(learner, bind=partial(bind, learner), is_bagged=False) for learner in named]
 
 
 def read_scoring(scoring: Any, metric: Any) -> str | OwnScoring:

@@ -27,6 +27,7 @@ class Trial(BaseModel):
     repeat: int
     splits: list[int]  # which of the repeat's folds
     sizes: list[int]
+    out_of_bag: bool = False  # whether one forest stands for all the folds, of one row each
 
 
 class Score(BaseModel):
@@ -59,6 +60,11 @@ def curves_from(scores: Sequence[Score]) -> list[CurvePoints]:
     """Scores are put in order first, so the order in which they arrived cannot change a point."""
     ordered = sorted(scores, key=lambda s: (s.trial.learner, s.trial.repeat, s.trial.splits))
     return [_curve(label, list(own)) for label, own in groupby(ordered, lambda s: s.label)]
+
+
+def partial_curves(scores: str) -> list[CurvePoints]:
+    """Of a job that is still running, from one JSON array of the scores recorded so far."""
+    return curves_from(SCORES.validate_json(scores))
 
 
 def _curve(label: str, scores: list[Score]) -> CurvePoints:

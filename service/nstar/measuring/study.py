@@ -4,22 +4,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind, estimated_seconds, smallest_size
-from nstar.learners.interface import Learner
+from nstar.learners.interface import BaggedLearner, Learner
 from nstar.measuring.chunking import cut_into_chunks
 from nstar.measuring.diagnostics import diagnose
 from nstar.measuring.evaluation import ClassEvaluation, Tested, evaluation_for
 from nstar.measuring.lineup import Lineup, embed_here, line_up
 from nstar.measuring.notices import about_groups, about_sizes
-from nstar.measuring.protocols import design_for, missing_repeats, too_many_fits
+from nstar.measuring.protocols import OUT_OF_BAG_FITS, design_for, too_many_fits
 from nstar.measuring.scorekeeper import Scorekeeper
 from nstar.measuring.scores import Score, Trial, count_fits, curves_from
-from nstar.measuring.splits import generator
+from nstar.measuring.splits import Folds, Split, generator
 from nstar.reading.table import Table
 from nstar.schemas.base import Notice
 from nstar.schemas.curves import Measured
@@ -27,6 +28,8 @@ from nstar.schemas.learners import SINGLE_TREES, LearnerSpec
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.metrics import NamedMetric
 from nstar.schemas.points import MeasuredPilot, Point
+
+_FEWEST_BAGGED_TREES = 50  # so that every row gets about as many votes out of bag
 
 # As the built-in `map`, perhaps on several threads.
 FoldMap = Callable[[Callable[[int], Tested], list[int]], Iterator[Tested]]
@@ -41,6 +44,7 @@ class StudiedLearner:
     smallest_size: int = 1
     why_no_smaller: str = ""
     has_familiar_votes: bool = False  # whether the forecast was trained on scores like its own
+    is_bagged: bool = False  # whether it binds to a BaggedLearner
 
 
 def named_learners(measurement: Measurement, examples: Examples) -> list[StudiedLearner]:
@@ -52,6 +56,8 @@ def named_learners(measurement: Measurement, examples: Examples) -> list[Studied
             spec.name in SINGLE_TREES,
             *smallest_size(spec),
             has_familiar_votes=spec.name == "fast_forest",
+            is_bagged=spec.name == "fast_forest"
+            and spec.params.n_estimators >= _FEWEST_BAGGED_TREES,
         )
 
     return list(map(studied, measurement.learner_labels(), measurement.learners))
@@ -101,7 +107,8 @@ class Study:
         self.chose_learners, self.models = False, dict[str, str]()
         self.not_trees = [learner.label for learner in learners if not learner.is_tree]
         self.rows = len(examples.labels) - examples.fixed_test  # those that the user owns to train
-        self.design = design_for(measurement.protocol, examples, measurement.seed)
+        bagged = all(learner.is_bagged for learner in learners)
+        self.design = design_for(measurement.protocol, examples, measurement.seed, bagged)
         self.evaluation = evaluation_for(examples, measurement, self.design.splits.tested)
         self._scorekeeper = Scorekeeper(self.evaluation, own_metric, self.design.pool_folds)
         self.metric = self._scorekeeper.metric
@@ -125,7 +132,7 @@ class Study:
             raise self._undefined()
         repeats = self._missing_repeats(scores)
         fits = count_fits(scores) + sum(
-            len(repeats[n]) * self.design.folds[n]
+            len(repeats[n]) * self.design.fits(n)
             for learner in self.learners
             for n in self._sizes(learner)
         )
@@ -141,13 +148,7 @@ class Study:
                 place, repeat, [n for n in self._sizes(learner) if repeat in repeats[n]]
             )
         ]
-        tested = len(self.design.splits.tested)
-
-        def seconds(trial: Trial, n: int) -> float:
-            together = len(trial.splits)
-            return together * self.learners[trial.learner].seconds(n, tested // together)
-
-        return cut_into_chunks(trials, seconds)
+        return cut_into_chunks(trials, self._seconds)
 
     def run(self, trials: Sequence[Trial], map_folds: FoldMap = map) -> list[Score]:
         scores = []
@@ -182,6 +183,7 @@ class Study:
             task="classification" if self.examples.classes else "regression",
             pilot=self._pilot(baselines.get(self.metric.name)),
             baselines=baselines,
+            positive_class=self.evaluation.positive_class,
             chose_learners=self.chose_learners,
             models=self.models,
             class_rows=dict(zip(self.examples.classes, counts.tolist(), strict=False)),
@@ -216,32 +218,38 @@ class Study:
             "metric",
         )
 
-    def _fit(self, trial: Trial, fold: int) -> Tested:
-        where = trial.folds, trial.repeat, fold
-        split = self.design.splits.split(*where)
-        seed = int(generator(self.measurement.seed, *where, 0).integers(2**31))
-        seen = split.train[: min(self._scorekeeper.seen_rows, max(trial.sizes))]
-        predictions = self._bound[trial.learner]().fit_prefixes(
-            split.train, np.array(trial.sizes), np.concatenate([split.test, seen]), seed
+    def _seconds(self, trial: Trial, n: int) -> float:
+        splits, fits = (
+            self.design.splits,
+            OUT_OF_BAG_FITS if trial.out_of_bag else len(trial.splits),
         )
-        return Tested(split, predictions)
+        tested = len(splits.tested) // (trial.folds if isinstance(splits, Folds) else 1)
+        return fits * self.learners[trial.learner].seconds(n, tested)
+
+    def _fit(self, trial: Trial, fold: int) -> Tested:
+        where, learner = (trial.folds, trial.repeat, fold), self._bound[trial.learner]()
+        seed = int(generator(self.measurement.seed, *where, 0).integers(2**31))
+        rows = self.design.splits.pool
+        split = Split(rows, rows) if trial.out_of_bag else self.design.splits.split(*where)
+        seen = split.train[: min(self._scorekeeper.seen_rows, max(trial.sizes))]
+        if trial.out_of_bag:
+            return Tested(split, cast(BaggedLearner, learner).fit_out_of_bag(rows, seen, seed))
+        scored = np.concatenate([split.test, seen])
+        return Tested(split, learner.fit_prefixes(split.train, np.array(trial.sizes), scored, seed))
 
     def _missing_repeats(self, scores: Sequence[Score]) -> dict[int, range]:
         """The same for every learner, so that all are compared on the same splits."""
-        design = self.design
-        if design.repeats is not None:
-            return dict.fromkeys(design.folds, range(0 if scores else design.repeats))
         done: defaultdict[int, int] = defaultdict(int)
         for score in scores:
             for n in score.trial.sizes:
                 done[n] = max(done[n], score.trial.repeat + 1)
         measured: defaultdict[int, list[Point]] = defaultdict(list)
-        for curve in curves_from(scores):
+        for curve in curves_from(scores if self.design.repeats is None else []):
             for point in curve.points:
                 measured[point.n].append(point)
         return {
-            n: missing_repeats(n, folds, done[n], measured[n], self._scorekeeper.span)
-            for n, folds in design.folds.items()
+            n: self.design.missing_repeats(n, done[n], measured[n], self._scorekeeper.span)
+            for n in self.design.folds
         }
 
     def _sizes(self, learner: StudiedLearner) -> list[int]:

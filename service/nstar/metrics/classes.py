@@ -7,7 +7,7 @@ import numpy as np
 from nstar.arrays import Floats, Ints
 from nstar.metrics.metric import Metric
 from nstar.metrics.ranking import Ranking
-from nstar.metrics.scoring import ClassCases, ClassMetric, Estimate, Values, likeliest
+from nstar.metrics.scoring import ClassCases, ClassMetric, Estimate, Values, cheapest, likeliest
 
 
 def _error(cases: ClassCases) -> Estimate:
@@ -20,7 +20,7 @@ def _accuracy(cases: ClassCases) -> Estimate:
 
 def _cheapest(cases: ClassCases) -> Ints:
     assert cases.costs is not None
-    return likeliest(-(cases.scores @ cases.costs))
+    return cheapest(cases.scores @ cases.costs)
 
 
 def _cost(cases: ClassCases) -> Estimate:
@@ -29,7 +29,7 @@ def _cost(cases: ClassCases) -> Estimate:
 
 
 def _likeliest_at_even_shares(cases: ClassCases) -> Ints:
-    return likeliest(cases.scores / cases.priors[cases.fold])
+    return likeliest(cases.scores * (1 / cases.priors).take(cases.fold, axis=0))
 
 
 def _balanced_error(cases: ClassCases) -> Estimate:
@@ -66,42 +66,47 @@ def _auc(cases: ClassCases) -> Estimate:
 
     Only rows of the same fold are compared, since the folds' models score on different scales.
     """
-    classes = np.arange(cases.n_classes) if cases.positive is None else np.array([cases.positive])
-    scores, is_own = cases.scores[:, classes], cases.truth[:, None] == classes
-    k, n_folds = len(classes), len(cases.priors)
+    first, k = (0, cases.n_classes) if cases.positive is None else (cases.positive, 1)
+    scores, own_column = cases.scores[:, first : first + k], cases.truth - first
+    n_folds = len(cases.priors)
     model, n_rankings = cases.fit * n_folds + cases.fold, cases.n_fits * n_folds * k
 
-    # Most scores for other classes are 0. Those go unsorted, and rank last.
-    case, column = np.divmod(np.flatnonzero((scores > 0) | is_own), k)
-    if not len(case):
-        return Estimate(np.full(cases.n_fits, np.nan), np.zeros(len(cases.fit)))
-    own, weight, of_item = is_own[case, column], cases.weight[case], model[case] * k + column
-    ranking = Ranking(of_item, scores[case, column])
-    own_at, other_at = ranking.at(weight * own), ranking.at(weight * ~own)
+    # With many classes, most of a row's scores are 0. Those go unsorted, and rank last.
+    is_ranked = scores > 0
+    is_ranked[np.arange(len(scores)), np.clip(own_column, 0, k - 1)] = True
+    item = np.flatnonzero(is_ranked)
+    case = item // k
+    column = item - case * k
+    is_own = column == own_column[case]
+    ranking = Ranking(model[case] * k + column, scores.take(item))
+    of_level, is_zero = ranking.ranking, ranking.score == 0
+    own_at, other_at = ranking.at(cases.weight[case], is_own)
     n_own = ranking.total(own_at, n_rankings)
     n_other = np.repeat(np.bincount(model, cases.weight, n_rankings // k), k) - n_own
-    is_zero = ranking.at(scores[case, column] == 0) > 0
     others_above = ranking.above(other_at)
-    other_at = np.where(is_zero, n_other[ranking.ranking] - others_above, other_at)
+    other_at = np.where(is_zero, n_other[of_level] - others_above, other_at)
 
     # The pairs that a row ranks wrongly, a tie counting half.
     wrong_as_own = others_above + other_at / 2
-    wrong_as_other = n_own[ranking.ranking] - ranking.above(own_at) - own_at / 2
+    wrong_as_other = n_own[of_level] - ranking.above(own_at) - own_at / 2
     wrong_at_zero = ranking.total(own_at * is_zero, n_rankings) / 2
     shape = cases.n_fits, n_folds, k
     pairs = (n_own * n_other).reshape(shape).sum(axis=1)
     wrong = ranking.total(own_at * wrong_as_own, n_rankings).reshape(shape).sum(axis=1)
-    ranked = pairs > 1e-9 * pairs.max()
-    missed, n_ranked = np.where(ranked, wrong / pairs, 0), ranked.sum(axis=1, keepdims=True)
-    slope = np.where(ranked, 1 / (pairs * n_ranked), 0)
-    missed_by, slope = (np.repeat(each, n_folds, axis=0).ravel() for each in (missed, slope))
+    has_pairs = pairs > 1e-9 * pairs.max()
+    missed, n_counted = np.where(has_pairs, wrong / pairs, 0), has_pairs.sum(axis=1, keepdims=True)
+    auc = 1 - missed.sum(axis=1) / n_counted[:, 0]
 
-    at_zero = slope * (missed_by * n_own - wrong_at_zero)
-    partners = np.where(own, n_other[of_item], n_own[of_item])
-    wrong_of_item = np.where(own, wrong_as_own[ranking.level], wrong_as_other[ranking.level])
-    of_items = slope[of_item] * (missed_by[of_item] * partners - wrong_of_item) - at_zero[of_item]
-    influence = at_zero.reshape(-1, k).sum(axis=1)[model] + np.bincount(case, of_items, len(model))
-    return Estimate(1 - missed.sum(axis=1) / n_ranked[:, 0], influence)
+    # A row's influence is its expected wrong pairs less its actual ones: first as if it scored 0
+    # and were of another class in every ranking, then corrected for those in which it stands.
+    slope = np.where(has_pairs, 1 / (pairs * n_counted), 0)
+    missed, slope = (np.repeat(each, n_folds, axis=0).ravel() for each in (missed, slope))
+    at_zero = slope * (missed * n_own - wrong_at_zero)
+    as_other = (missed * n_own)[of_level] - wrong_as_other
+    as_own = (missed * n_other)[of_level] - wrong_as_own
+    corrections = slope[of_level] * np.array([as_other, as_own]) - at_zero[of_level]
+    corrected = np.bincount(case, corrections.take(ranking.level + is_own * len(of_level)))
+    return Estimate(auc, at_zero.reshape(-1, k).sum(axis=1)[model] + corrected)
 
 
 class _Thresholds:
@@ -113,9 +118,9 @@ class _Thresholds:
     def __init__(self, cases: ClassCases) -> None:
         self.ranking = ranking = Ranking(cases.fit, cases.scores[:, cases.positive])
         self.is_positive = cases.truth == cases.positive
-        self.found_at, at = ranking.at(cases.weight * self.is_positive), ranking.at(cases.weight)
+        self.found_at, others_at = ranking.at(cases.weight, self.is_positive)
         self.found = ranking.above(self.found_at) + self.found_at
-        self.flagged = ranking.above(at) + at
+        self.flagged = self.found + ranking.above(others_at) + others_at
         self.precision = self.found / self.flagged
         self.positives = cases.class_weights[:, cases.positive]
 

@@ -16,17 +16,18 @@ class Ranking:
         order = np.argsort(-scores)
         narrow = ranking.astype(np.min_scalar_type(ranking.max()))  # which numpy sorts by radix
         order = order[np.argsort(narrow[order], kind="stable")]
-        ranking, scores = ranking[order], scores[order]
-        starts = np.append(True, (ranking[1:] != ranking[:-1]) | (scores[1:] != scores[:-1]))
+        narrow, scores = narrow[order], scores[order]
+        starts = np.append(True, (narrow[1:] != narrow[:-1]) | (scores[1:] != scores[:-1]))
         self.level = np.empty(len(order), np.int64)  # of each item
         self.level[order] = np.cumsum(starts) - 1
-        self.ranking = ranking[starts]  # of each level
+        self.ranking, self.score = narrow[starts].astype(np.int64), scores[starts]  # of each level
         counts = np.bincount(self.ranking)
         self._first = np.repeat(np.cumsum(counts) - counts, counts)
 
-    def at(self, weights: Values) -> Floats:
-        """The items' weight at each level."""
-        return np.asarray(np.bincount(self.level, weights), np.float64)
+    def at(self, weights: Floats, is_positive: Values) -> tuple[Floats, Floats]:
+        """The weight of the positive items at each level, and that of the others."""
+        both = np.bincount(2 * self.level + is_positive, weights, 2 * len(self.score))
+        return np.asarray(both[1::2], np.float64), np.asarray(both[::2], np.float64)
 
     def above(self, at_levels: Floats) -> Floats:
         """For each level, the sum over the higher levels of its ranking."""

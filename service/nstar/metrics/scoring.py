@@ -18,7 +18,7 @@ from nstar.metrics.metric import Metric
 
 Values = NDArray[Any]  # a number or a flag for each case
 
-_TIE = 1e-6  # scores closer than this, as a ratio, are equal: rounding must decide no class
+_TILT = 1e-10  # favours the earlier of two classes just enough that rounding decides no tie
 
 
 class Estimate(NamedTuple):
@@ -114,5 +114,9 @@ class ClassMetric(Metric):
 
 def likeliest(scores: Floats) -> Ints:
     """For each line, the first class with the highest score."""
-    best = scores.max(axis=1, keepdims=True)
-    return np.asarray(np.argmax(scores >= best - _TIE * np.abs(best), axis=1))
+    return np.asarray(np.argmax(scores * (1 - _TILT * np.arange(scores.shape[1])), axis=1))
+
+
+def cheapest(costs: Floats) -> Ints:
+    """For each line, the first class with the lowest cost."""
+    return np.asarray(np.argmin(costs * (1 + _TILT * np.arange(costs.shape[1])), axis=1))

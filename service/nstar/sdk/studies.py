@@ -79,6 +79,8 @@ def _own_scoring(scoring: Any, fields: dict[str, Any]) -> "OwnScoring | None":
     if not isinstance(read, str):
         return read
     fields["metric"] = read
+    if scoring in ("f1", "average_precision") and fields.get("positive_class") is None:
+        fields["positive_class"] = "1"  # as in scikit-learn
     return None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, select, update
 
 from nstar.errors import InputError, NotFoundError, QuotaError
-from nstar.measuring.partial import partial_curves
+from nstar.measuring.scores import partial_curves
 from nstar.schemas.jobs import UNFINISHED, Job, JobError, JobSpec, JobSummary, Page, Status
 from nstar.store import specs
 from nstar.store.database import Database, lock, scrub_after
@@ -75,7 +75,7 @@ class JobStore:
         with self._database.read() as connection:
             row = _owned_job(connection, owner, job_id, _WHOLE)
             scores = scores_of(connection, row.seq) if row.status == "running" else None
-        partial = scores and partial_curves(row.spec, scores)
+        partial = scores and partial_curves(scores)
         result = row.result and json.loads(row.result)
         return Job.model_validate(_fields(row) | {"partial": partial, "result": result})
 

@@ -13,7 +13,7 @@ from nstar.arrays import Floats
 from nstar.learners.trees.cases import (
     NEGLIGIBLE,
     ROUNDING,
-    Table,
+    ClassCounts,
     entropy_in_slots,
     fill,
     new_table,
@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    table: Table
+    table: ClassCounts
     known: Floats  # class weights of the cases that have a value in the column
     left: Floats
     whole_left: Array
@@ -78,7 +78,7 @@ def _entropy_of_cut(work: Workspace, k: int, left: float, known: float, of_whole
 
 @loop
 def _tabulated_values(
-    table: Table, k: int, start: int, end: int, least: float, of_whole: Floats
+    table: ClassCounts, k: int, start: int, end: int, least: float, of_whole: Floats
 ) -> Candidate:
     large, branch_term = 0, 0.0
     for slot in range(start, end):

@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-6  # weights and gain ratios closer than this are equal, as in J
 ROUNDING = 1e-11  # entropies closer than this, for each case, are equal
 
 
-class Table(NamedTuple):
+class ClassCounts(NamedTuple):
     """Class weights at one node, for only the classes that it has, renumbered from 0."""
 
     cells: Floats  # (classes, slots)
@@ -28,10 +28,10 @@ class Table(NamedTuple):
 
 
 @step
-def new_table(sample: Sample) -> Table:
+def new_table(sample: Sample) -> ClassCounts:
     k = sample.n_classes
     cells = np.empty((k, sample.n_slots))
-    return Table(cells, np.empty(sample.n_slots), np.empty(k), np.empty(k, np.uint32))
+    return ClassCounts(cells, np.empty(sample.n_slots), np.empty(k), np.empty(k, np.uint32))
 
 
 @step
@@ -83,7 +83,7 @@ def total_and_errors(class_weights: Floats) -> tuple[float, float]:
 
 
 @loop
-def tabulate(sample: Sample, cases: Array, class_weights: Floats, table: Table) -> int:
+def tabulate(sample: Sample, cases: Array, class_weights: Floats, table: ClassCounts) -> int:
     """Fill the table for every tabulated column at once. Returns the number of classes."""
     k = 0
     for c in range(sample.n_classes):
@@ -106,7 +106,7 @@ def tabulate(sample: Sample, cases: Array, class_weights: Floats, table: Table) 
 
 
 @loop
-def entropy_in_slots(table: Table, k: int, start: int, end: int, of_whole: Floats) -> float:
+def entropy_in_slots(table: ClassCounts, k: int, start: int, end: int, of_whole: Floats) -> float:
     """The entropy that remains once the cases are divided among these slots."""
     entropy = 0.0
     for slot in range(np.uint64(start), np.uint64(end)):

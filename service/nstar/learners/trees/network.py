@@ -18,7 +18,7 @@ from scipy.special import chdtri
 from nstar.arrays import Floats, Ints
 from nstar.learners.trees.cases import (
     ROUNDING,
-    Table,
+    ClassCounts,
     entropy_in_slots,
     fill,
     first_cases,
@@ -114,7 +114,7 @@ def _score_tabulated(
     sample: Sample,
     cases: Array,
     class_weights: Floats,
-    table: Table,
+    table: ClassCounts,
     significance: Significance,
     unused: Array,
     scores: Floats,

@@ -1,4 +1,3 @@
-
 import pytest
 
 from nstar.reading.files import read_table

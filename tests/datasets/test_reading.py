@@ -149,7 +149,7 @@ def test_tab_separated_text_may_begin_with_a_quotation(read):
 
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_cells_are_those_that_the_csv_module_wrote(tmp_path, monkeypatch, delimiter):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 256)
+    monkeypatch.setattr(delimited, "LONGEST_ROW", 256)
     rng = random.Random(0)
 
     def row():
@@ -162,6 +162,12 @@ def test_cells_are_those_that_the_csv_module_wrote(tmp_path, monkeypatch, delimi
     cells = read_cells(path, "", ReadOptions(delimiter=delimiter), Settings())
     read_back = zip(*(column.fill_null("").to_pylist() for column in cells.columns), strict=True)
     assert list(map(list, read_back)) == [[*row, "", ""][:4] for row in rows]
+
+
+def test_an_endless_row_is_refused(read, monkeypatch):
+    monkeypatch.setattr(delimited, "LONGEST_ROW", 256)
+    with pytest.raises(TooLargeError, match="A row is longer"):
+        read(f"{COUNTS}1,{'a' * 1000}\n")
 
 
 def test_an_open_quote_in_tab_separated_text_swallows_no_row(read):

@@ -24,7 +24,7 @@ from nstar.settings import Settings
 _SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SPARE_SPACES = re.compile(rb"^[ \t]+|(?<![ \t])[ \t]+$|(?<= ) +", re.MULTILINE)
 _LINE = re.compile(rb".*\n|.+")
-_BLOCK_BYTES = 2**24  # no row may be longer
+LONGEST_ROW = 2**24  # bytes, and the size of the blocks that are parsed
 _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
 
@@ -82,7 +82,7 @@ def _parse(
         arrow_csv.ReadOptions(
             column_names=names,
             skip_rows_after_names=skipped,
-            block_size=_BLOCK_BYTES,
+            block_size=LONGEST_ROW,
             use_threads=False,
         ),
         arrow_csv.ParseOptions(

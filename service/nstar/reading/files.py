@@ -19,9 +19,9 @@ import pyarrow as pa
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
-from nstar.errors import InputError
+from nstar.errors import InputError, TooLargeError
 from nstar.reading.cells import Cells, Data
-from nstar.reading.delimited import read_delimited
+from nstar.reading.delimited import LONGEST_ROW, read_delimited
 from nstar.reading.limits import check_bytes, check_shape
 from nstar.reading.phrases import listed, quoted
 from nstar.reading.records import read_arff, read_json, read_parquet
@@ -85,6 +85,9 @@ def _refusing_damage(filename: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except _DAMAGE as error:
+        if "straddl" in str(error):  # Arrow's word for a row that outgrows its blocks
+            limit = f"A row is longer than {LONGEST_ROW:,} bytes. Shorten it, or send Parquet."
+            raise TooLargeError(limit, "file") from None
         raise InputError(
             f"{quoted(filename) if filename else 'The file'} cannot be read; it may be "
             f"damaged, cut short or protected by a password ({str(error)[:200]}).",

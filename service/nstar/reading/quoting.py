@@ -11,7 +11,7 @@ import re
 from nstar.errors import InputError
 from nstar.reading.cells import Data
 
-_QUOTED = rb'"(?:[^"]++|"")*+"'
+_QUOTED = rb'(?:"[^"]*+")++'  # a doubled quote closes one run and opens the next
 _TO_NEXT_TAB = re.compile(rb"[^\t\n]*")
 
 
@@ -20,9 +20,7 @@ def well_quoted(data: Data, delimiter: str) -> Data:
         return data
     ends = delimiter.encode() + b"\n"
     within = b"[^%s]" % re.escape(ends)
-    sound = re.compile(
-        rb'(?:[^"]*+(?:(?<!%s)%s(?!%s)|(?<=%s)(?<! )"))*+[^"]*+' % (within, _QUOTED, within, within)
-    )
+    sound = re.compile(rb'(?:[^"]*+(?<!%s)%s(?!%s))*+[^"]*+' % (within, _QUOTED, within))
     padded = re.compile(rb"(%s) *(?!%s)" % (_QUOTED, within))
     mended, copied, at = bytearray(), 0, 0
     while (found := sound.match(data, at)) and (quote := found.end()) < len(data):

@@ -222,6 +222,7 @@ def test_the_positive_class_is_the_rarer_unless_named():
         ("kind", {"metric": "f1"}, "f1 looks for one class, and the label has 3"),
         ("kind", {"metric": "map"}, "cannot measure 'map'"),
         ("kind", {"metric": "rmse"}, "rmse"),
+        ("huge", {}, "other units"),
         ("price", {"metric": "auc"}, "auc"),
         ("price", {"learners": [{"name": "c45"}]}, "c45"),
         ("kind", {"metric": "auc", "task": "regression"}, "auc is for classes"),
@@ -236,7 +237,7 @@ def test_what_does_not_apply_is_refused_by_name(label, job, cause):
     rows = np.arange(90)
     frame = pd.DataFrame({"kind": [*"abc"] * 30, "price": rows * 1.5, "late": rows > 45})
     with pytest.raises(nstar.InputError, match=cause):
-        nstar.measure(frame, label, **job)
+        nstar.measure(frame.assign(huge=rows * 1e200), label, **job)
 
 
 @pytest.mark.parametrize(("metric", "task"), [("rmse", "regression"), ("auc", "classification")])

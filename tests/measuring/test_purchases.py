@@ -40,6 +40,15 @@ def test_customers_repeated_give_the_curve_of_the_customers(dates):
     assert (grouped.pilot.groups, grouped.pilot.group) == (400, "customer")
 
 
+def test_folds_with_no_row_in_the_latest_period_are_passed_over():
+    rng = np.random.default_rng(0)
+    columns = {"x": rng.normal(size=90), "g": np.arange(90) % 10, "t": np.arange(90)}
+    frame = pd.DataFrame(columns).query("t < 60 or g < 7").assign(y=lambda rows: 2 * rows.x)
+    learners = [{"name": "linear_regression", "params": {"alpha": 1e-9}}]
+    result = nstar.measure(frame, "y", group="g", time="t", learners=learners, protocol=ONCE)
+    assert result.curves[0].points[-1].value < 1e-6
+
+
 def test_very_few_groups_forecast_more_rows_from_the_same_groups():
     x = np.random.default_rng(0).normal(size=200)
     frame = pd.DataFrame({"x": x, "site": np.arange(200) // 40, "y": x > 0})

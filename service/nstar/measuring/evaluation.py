@@ -29,6 +29,8 @@ from nstar.reading.phrases import quoted
 from nstar.schemas.base import Notice
 from nstar.schemas.measurement import Measurement
 
+_LARGEST_TARGET = 1e40  # so that a squared error stays within what a point may hold
+
 
 class Tested(NamedTuple):
     """One split, and predictions whose first rows are its test rows."""
@@ -151,6 +153,13 @@ class Evaluation(ABC):
 class NumberEvaluation(Evaluation):
     def __init__(self, examples: Examples, measurement: Measurement, tested: Ints) -> None:
         super().__init__(examples, tested)
+        largest = np.abs(self._truth(np.arange(len(examples.labels)))).max()
+        if not 1 / _LARGEST_TARGET <= largest <= _LARGEST_TARGET:
+            raise InputError(
+                f"The label's numbers reach {largest:.3g}, and that must be between "
+                f"{1 / _LARGEST_TARGET:g} and {_LARGEST_TARGET:g}. Give it in other units.",
+                "label",
+            )
         self.metric = measurement.planned_metric() or numbers.METRICS[0]
         self._metrics: list[NumberMetric] = sorted(numbers.METRICS, key=lambda m: m != self.metric)
         self.names = [metric.name for metric in self._metrics]

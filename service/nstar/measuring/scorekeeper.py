@@ -29,7 +29,6 @@ class Scorekeeper:
         self.seen_rows = TRAIN_ERROR_ROWS if evaluation.is_plain_error and not own_metric else 0
 
     def score(self, trial: Trial, label: str, folds: Sequence[Tested], with_votes: bool) -> Score:
-        folds = [fold for fold in folds if len(fold.split.test)]
         runs = 1 if self._pool_folds else len(folds)
         tested = self._evaluation.effective_rows(np.concatenate([s.test for s, _ in folds]))
         values, variances = self._findings(folds)

@@ -32,7 +32,7 @@ from nstar.schemas.points import MeasuredPilot, Point
 _FEWEST_BAGGED_TREES = 50  # so that every row gets about as many votes out of bag
 
 # As the built-in `map`, perhaps on several threads.
-FoldMap = Callable[[Callable[[int], Tested], list[int]], Iterator[Tested]]
+FoldMap = Callable[[Callable[[int], Tested | None], list[int]], Iterator[Tested | None]]
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ class Study:
         scores = []
         for trial in trials:
             learner = self.learners[trial.learner]
-            folds = list(map_folds(partial(self._fit, trial), trial.splits))
+            folds = list(filter(None, map_folds(partial(self._fit, trial), trial.splits)))
             # The forecast knows votes only beside plain errors, and of independent rows.
             with_votes = (
                 learner.has_familiar_votes
@@ -226,11 +226,13 @@ class Study:
         tested = len(splits.tested) // (trial.folds if isinstance(splits, Folds) else 1)
         return fits * self.learners[trial.learner].seconds(n, tested)
 
-    def _fit(self, trial: Trial, fold: int) -> Tested:
+    def _fit(self, trial: Trial, fold: int) -> Tested | None:
         where, learner = (trial.folds, trial.repeat, fold), self._bound[trial.learner]()
         seed = int(generator(self.measurement.seed, *where, 0).integers(2**31))
         rows = self.design.splits.pool
         split = Split(rows, rows) if trial.out_of_bag else self.design.splits.split(*where)
+        if not len(split.test):  # none of the fold's groups has a row in the latest period
+            return None
         seen = split.train[: min(self._scorekeeper.seen_rows, max(trial.sizes))]
         if trial.out_of_bag:
             return Tested(split, cast(BaggedLearner, learner).fit_out_of_bag(rows, seen, seed))

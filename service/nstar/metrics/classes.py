@@ -71,8 +71,11 @@ def _auc(cases: ClassCases) -> Estimate:
     n_folds = len(cases.priors)
     model, n_rankings = cases.fit * n_folds + cases.fold, cases.n_fits * n_folds * k
 
-    # With many classes, most of a row's scores are 0. Those go unsorted, and rank last.
-    is_ranked = scores > 0
+    # Most of a row's scores are 0, or lie below all of that class's own. Those go unsorted.
+    own = np.flatnonzero((own_column >= 0) & (own_column < k))
+    lowest = np.full(n_rankings, np.inf)
+    np.minimum.at(lowest, model[own] * k + own_column[own], scores[own, own_column[own]])
+    is_ranked = scores >= np.maximum(lowest, np.nextafter(0, 1)).reshape(-1, k).take(model, axis=0)
     is_ranked[np.arange(len(scores)), np.clip(own_column, 0, k - 1)] = True
     item = np.flatnonzero(is_ranked)
     case = item // k
@@ -97,8 +100,8 @@ def _auc(cases: ClassCases) -> Estimate:
     missed, n_counted = np.where(has_pairs, wrong / pairs, 0), has_pairs.sum(axis=1, keepdims=True)
     auc = 1 - missed.sum(axis=1) / n_counted[:, 0]
 
-    # A row's influence is its expected wrong pairs less its actual ones: first as if it scored 0
-    # and were of another class in every ranking, then corrected for those in which it stands.
+    # A row's influence is its expected wrong pairs less its actual ones: first as if it went
+    # unsorted in every ranking, then corrected for those in which it stands.
     slope = np.where(has_pairs, 1 / (pairs * n_counted), 0)
     missed, slope = (np.repeat(each, n_folds, axis=0).ravel() for each in (missed, slope))
     at_zero = slope * (missed * n_own - wrong_at_zero)

@@ -26,7 +26,10 @@ JOB = {
     "seed": 7,
 }
 # Its weights and their copies in the optimiser take well over a gigabyte.
-HOG = ENDLESS_JOB | {"learners": [{"name": "mlp", "params": {"hidden_layer_sizes": [2048] * 8}}]}
+HOG = ENDLESS_JOB | {
+    "learners": [{"name": "mlp", "params": {"hidden_layer_sizes": [2048] * 8}}],
+    "protocol": ENDLESS_JOB["protocol"] | {"repeats": 1},
+}
 HOG_BYTES = 700 * 2**20
 
 celery_only = pytest.mark.parametrize("service", ["celery"], indirect=True)

@@ -98,14 +98,21 @@ def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store, planned_job):
     assert "lost its worker" in store.jobs.get("me", job_id).error.detail
 
 
-def test_a_chunk_handed_back_counts_against_nobody_and_a_retry_goes_first(queue, planned_job):
-    planned_job(3)
+def test_a_chunk_handed_back_counts_against_nobody(queue, planned_job):
+    planned_job(1)
     for _ in range(2 * MOST_CLAIMS):
         queue.release(queue.claim())
     claim = queue.claim()
     queue.retry(claim, JobError(detail="Storage is out."), delay=0.3)
     time.sleep(0.35)
     assert queue.claim().failures == 1
+
+
+def test_a_spell_of_kills_is_spread_over_a_jobs_chunks(store, queue, planned_job):
+    job_id = planned_job(10)
+    for _ in range(20):
+        queue.retry(queue.claim(), JobError(detail="It was killed."), delay=-1)
+    assert store.jobs.state("me", job_id) == ("running", 0)
 
 
 def test_a_finished_job_never_changes(store, queue, planned_job):

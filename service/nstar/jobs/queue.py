@@ -79,7 +79,8 @@ class Queue:
         first_waiting = (
             select(chunks.c.seq)
             .where(chunks.c.job_seq == bindparam("job"), self._is_waiting)
-            .order_by(chunks.c.lease_until.desc())  # retries first, so a doomed job ends soon
+            # Retries go last, or a spell of killed processes would hit one chunk again and again.
+            .order_by(chunks.c.lease_until, chunks.c.seq)
             .limit(1)
             .with_for_update(skip_locked=True)
         )
@@ -197,10 +198,7 @@ class Queue:
                 elif job and job.done == job.total:
                     following = [None]
                 if following:
-                    rows = [
-                        {"job_seq": claim.job_seq, "trials": trials, "lease_until": -place}
-                        for place, trials in enumerate(following)
-                    ]
+                    rows = [{"job_seq": claim.job_seq, "trials": trials} for trials in following]
                     connection.execute(insert(chunks), rows)
         except _LeaseLostError:
             return False

@@ -111,7 +111,7 @@ def test_a_chunk_handed_back_counts_against_nobody(queue, planned_job):
 def test_a_spell_of_kills_is_spread_over_a_jobs_chunks(store, queue, planned_job):
     job_id = planned_job(10)
     for _ in range(20):
-        queue.retry(queue.claim(), JobError(detail="It was killed."), delay=-1)
+        queue.retry(queue.claim(), JobError(detail="It was killed."), delay=0)
     assert store.jobs.state("me", job_id) == ("running", 0)
 
 

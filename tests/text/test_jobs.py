@@ -67,7 +67,9 @@ def test_a_service_whose_encoder_is_broken_goes_on_with_words(tmp_path):
         result = run_job(http, spec | BRIEF)["result"]
         http.close()
     assert [curve["learner"] for curve in result["curves"]] == ["words"]
-    assert result["curves"][0]["advice"]["summary"][0].startswith("The pre-trained text encoder could")
+    assert result["curves"][0]["advice"]["summary"][0].startswith(
+        "The pre-trained text encoder could"
+    )
     assert "model could not be loaded" in result["warnings"][0]["message"]
     assert str(tmp_path) not in str(result)
 

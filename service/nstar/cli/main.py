@@ -19,12 +19,28 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"nstar {version('nstar')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     add_plan_arguments(commands.add_parser("plan", help="advise on a dataset or a sheet of points"))
+    _add_embed_arguments(commands.add_parser("embed", help="turn text or images into vectors"))
     serve = commands.add_parser("serve", help="run the API and the page")
     serve.add_argument("--host", default="127.0.0.1", help="beyond loopback, set NSTAR_API_KEYS")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000")
     worker = commands.add_parser("worker", help="run a Celery worker on NSTAR_BROKER_URL")
     worker.add_argument("--check", action="store_true", help="only test the broker and database")
     return top
+
+
+def _add_embed_arguments(embed: argparse.ArgumentParser) -> None:
+    embed.description = "Write a table with a vector for each text or image, for `nstar plan`."
+    add = embed.add_argument
+    add(
+        "input", metavar="INPUT", help="a table, or a folder of images with a folder for each class"
+    )
+    add("-o", "--output", required=True, metavar="OUT.parquet", help="the table to write")
+    add = embed.add_argument_group("reading a table").add_argument
+    add("--column", action="append", default=[], metavar="COL", help="default: each of text")
+    add("--delimiter", help="a character, or tab, space, comma, semicolon or pipe")
+    add("--header", help="the row of column names, from 1, or none")
+    add("--sheet", help="a workbook's sheet, by name or number")
+    add("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +65,10 @@ def _run(arguments: argparse.Namespace) -> int:
         from nstar.cli.plan import plan
 
         return plan(arguments)
+    if arguments.command == "embed":
+        from nstar.cli.embed import embed
+
+        return embed(arguments)
     from nstar.cli import services
 
     if arguments.command == "serve":

@@ -36,18 +36,18 @@ def model_name(setting: str) -> str:
         return f"{folder.name}@{hashlib.file_digest(file, 'sha256').hexdigest()[:40]}"
 
 
-def model_files(setting: str) -> tuple[Path, Path]:
+def model_files(setting: str, formats: tuple[str, ...] = WEIGHTS) -> tuple[Path, Path]:
     """The model's folder and its weights, downloaded if they are not in Hugging Face's cache."""
     pinned = _PINNED.fullmatch(SHORT_NAMES.get(setting, setting))
     folder = Path(setting).expanduser().resolve()
     if not pinned and not folder.is_dir():
         raise EncoderError("its setting is neither a folder nor NAME@COMMIT on Hugging Face")
-    for weights in WEIGHTS:
+    for weights in formats:
         if pinned:
             folder = _download(pinned[1], pinned[2], weights)
         if (folder / weights).is_file():
             return folder, folder / weights
-    raise EncoderError(f"{pinned[1] if pinned else folder.name} has no ONNX or safetensors file")
+    raise EncoderError(f"{pinned[1] if pinned else folder.name} has none of {', '.join(formats)}")
 
 
 @contextmanager

@@ -24,6 +24,10 @@ class Embedded(NamedTuple):
     was_split: NDArray[np.bool_]  # longer than the model's window, so read in pieces
     was_cut: NDArray[np.bool_]  # not read to its end
 
+    @classmethod
+    def joined(cls, parts: Sequence["Embedded"]) -> "Embedded":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 def batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Runs of texts that take about equally long to embed."""

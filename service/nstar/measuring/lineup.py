@@ -59,7 +59,7 @@ class Lineup:
 
     def with_vectors(self, parts: Sequence[Embedded], encoder: str) -> "Lineup":
         """`parts` are the `batches`, embedded."""
-        embedded = Embedded(*map(np.concatenate, zip(*parts, strict=True)))
+        embedded = Embedded.joined(parts)
         texts = [text for batch in self.batches for text in batch.texts]
         place = {text: i for i, text in enumerate(texts)}
         blocks = tuple(

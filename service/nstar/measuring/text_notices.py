@@ -65,10 +65,10 @@ def about_head(examples: Examples, learners: Sequence[LearnerSpec]) -> Iterator[
         yield Notice(code="given_vectors", message=message)
     if any(head.kernel == "auto" and not uses_kernel(head, examples) for head in heads):
         message = (
-            f"With over {MOST_KERNEL_ROWS:,} rows, `embeddings` is a linear model at every size. "
-            "The kernel that it uses on smaller tables is often a little more accurate."
+            f"With over {MOST_KERNEL_ROWS:,} rows, `embeddings` approximates its kernel at every "
+            "size, so its curve may be a little worse than on a smaller table."
         )
-        yield Notice(code="linear_head", message=message)
+        yield Notice(code="approximate_kernel", message=message)
 
 
 def _has_other_letters(text: str) -> bool:

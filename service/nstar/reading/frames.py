@@ -1,11 +1,32 @@
 """A DataFrame as cells, by way of Arrow, so that it reads the same here and once uploaded."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from nstar.reading.cells import Cells, as_text
+from nstar.reading.vectors import vector_column
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """An array of embeddings becomes one column, `vector`, and any other array a table."""
+    if isinstance(data, np.ndarray) and _holds_embeddings(data):
+        return pd.DataFrame({"vector": vector_column(data)})
+    return pd.DataFrame(data)
+
+
+def _holds_embeddings(array: NDArray[Any]) -> bool:
+    """As encoders give them: of length 1, or in single precision and of a usual width."""
+    if array.ndim != 2 or array.dtype.kind != "f" or (width := array.shape[1]) < 32:
+        return False
+    first = array[:100].astype(float)
+    is_usual = array.dtype.itemsize <= 4 and width >= 256 and width % 64 == 0
+    is_dense = np.count_nonzero(first) > first.size / 2
+    return bool(is_dense and (is_usual or np.allclose(np.linalg.norm(first, axis=1), 1, atol=0.01)))
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:

@@ -183,18 +183,14 @@ class MlpParams(Request):
 
 class WordsParams(Request):
     alpha: Positive | None = Field(
-        None, description="The L2 penalty, 1 / 2C. By default 0.5 for classes and 2 for numbers."
-    )
-
-
-class EmbeddingsParams(Request):
-    alpha: Positive | None = Field(
         None,
-        description="The L2 penalty. By default 0.5, or with a kernel 0.25 for two classes and "
-        "0.1 for more.",
+        description="The L2 penalty, 1 / 2C. By default each fit picks a light or a heavy one.",
     )
+
+
+class EmbeddingsParams(WordsParams):
     kernel: Literal["auto", "linear"] = Field(
-        "auto", description="`auto` is Gaussian for up to 10,000 rows, and linear beyond."
+        "auto", description="`auto` is Gaussian for up to 10,000 rows, and approximate beyond."
     )
 
 

@@ -8,7 +8,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 
 @contextmanager
-def progress_bar(wanted: bool) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(wanted: bool, title: str = "Measuring") -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the fits done and the fits planned."""
     console = Console(stderr=True)
     with Progress(
@@ -19,5 +19,5 @@ def progress_bar(wanted: bool) -> Iterator[Callable[[int, int], None]]:
         redirect_stdout=False,
         disable=not (wanted and (console.is_terminal or console.is_jupyter)),
     ) as bar:
-        task = bar.add_task("Measuring", total=None)
+        task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)

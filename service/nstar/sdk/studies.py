@@ -14,6 +14,7 @@ from nstar.errors import InputError
 from nstar.measuring.in_process import run_study
 from nstar.measuring.study import Study, named_learners, study_of
 from nstar.reading.files import read_table
+from nstar.reading.frames import as_frame
 from nstar.reading.table import Table, table_from_frame
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.problems import validated
@@ -110,4 +111,4 @@ def _test_rows(test: Any, as_values: list[str], estimator: Any) -> tuple[Any, di
 def _table(data: Any, given: Mapping[str, pd.Series], options: ReadOptions) -> Table:
     if isinstance(data, str | PathLike):
         return read_table(Path(data), Path(data).name, options, load_settings())
-    return table_from_frame(pd.DataFrame(data).reset_index(drop=True).assign(**given), options)
+    return table_from_frame(as_frame(data).reset_index(drop=True).assign(**given), options)

@@ -13,7 +13,7 @@ from nstar.learners.trees.compiling import Array
 SHORTEST_EMBEDDING = 16  # a shorter vector is more likely coordinates, each with its own scale
 HALF_WEIGHT_COLUMNS = 8  # so many plain columns together weigh half as much as a text or a vector
 FARTHEST = 5  # standard deviations
-SPREAD_ROWS = 256
+SPREAD_ROWS = 100
 
 
 def is_embedding(block: Block) -> bool:

@@ -21,7 +21,6 @@ MOST_PASSES = 40
 class Problem(NamedTuple):
     targets: Array  # (training rows, outputs), float32
     intercepts: Array  # (outputs,), where f starts
-    penalty: float
     is_hinge: bool
     tolerance: float  # a pass whose steps, in units of y, have a smaller root mean square ends it
     seed: int
@@ -37,14 +36,23 @@ class Rows(NamedTuple):
 
 
 @loop
-def _step(problem: Problem, target: float, score: float, beta: float, square: float) -> float:
-    step = (target - score - problem.penalty * beta) / (square + problem.penalty)
+def _step(
+    problem: Problem, penalty: float, target: float, score: float, beta: float, square: float
+) -> float:
+    step = (target - score - penalty * beta) / (square + penalty)
     return -beta if problem.is_hinge and target * (beta + step) < 0 else step
 
 
 @kernel
 def descend_kernel(
-    problem: Problem, n: int, similarity: Array, lines: Array, train: Array, betas: Array, f: Array
+    problem: Problem,
+    penalty: float,
+    n: int,
+    similarity: Array,
+    lines: Array,
+    train: Array,
+    betas: Array,
+    f: Array,
 ) -> None:
     """Fit the first n training rows. `similarity[lines[i]]` is k(x_i, ·), which is 1 at x_i.
 
@@ -59,7 +67,9 @@ def descend_kernel(
             scores, beta = f[output], betas[output]
             moved, support = 0.0, 0
             for i in order:
-                step = _step(problem, problem.targets[i, output], scores[train[i]], beta[i], 1.0)
+                step = _step(
+                    problem, penalty, problem.targets[i, output], scores[train[i]], beta[i], 1.0
+                )
                 if abs(step) > problem.tolerance / 2:
                     beta[i] += step
                     line, single = similarity[lines[i]], np.float32(step)
@@ -95,7 +105,9 @@ def _add(rows: Rows, i: int, weights: Array, steps: Array) -> None:
 
 
 @kernel
-def descend_linear(problem: Problem, n: int, rows: Rows, betas: Array, weights: Array) -> None:
+def descend_linear(
+    problem: Problem, penalty: float, n: int, rows: Rows, betas: Array, weights: Array
+) -> None:
     """Fit the first n rows. `weights` is (columns, outputs), and `betas` (rows, outputs)."""
     np.random.seed(problem.seed)  # noqa: NPY002
     order, squares = np.arange(n), np.zeros(n)
@@ -114,7 +126,7 @@ def descend_linear(problem: Problem, n: int, rows: Rows, betas: Array, weights: 
             before = moved
             for output in range(len(steps)):
                 target, beta = problem.targets[i, output], betas[i, output]
-                steps[output] = _step(problem, target, scores[output], beta, squares[i])
+                steps[output] = _step(problem, penalty, target, scores[output], beta, squares[i])
                 betas[i, output] += steps[output]
                 moved += (steps[output] * squares[i]) ** 2
                 support += betas[i, output] != 0

@@ -1,4 +1,4 @@
-"""A Gaussian-kernel machine on vectors, or a linear one where the table is too long for that."""
+"""A Gaussian-kernel machine on vectors. On a long table, a linear one with local features."""
 
 import math
 import threading
@@ -14,7 +14,9 @@ from nstar.learners.text.machines import Machine, MachineLearner, kernel_machine
 from nstar.learners.trees.compiling import Array
 from nstar.schemas.learners import EmbeddingsParams
 
+KERNEL_PENALTIES, LINEAR_PENALTIES = (1.5, 0.1), (8.0, 0.5)  # for noisy labels and for clean ones
 MOST_KERNEL_ROWS = 10_000  # their similarities take 400 MB
+LANDMARKS, NEAREST, NEARNESS_LENGTH = 1024, 16, 0.5
 USUAL_VARIANCE = 0.8  # of sentence vectors of length 1, for which exp(−distance²) works well
 
 
@@ -25,10 +27,9 @@ def uses_kernel(params: EmbeddingsParams, examples: Examples) -> bool:
 class EmbeddingsLearner(MachineLearner):
     def __init__(self, params: EmbeddingsParams, examples: Examples) -> None:
         self._uses_kernel = uses_kernel(params, examples)
-        usual = 0.5
-        if self._uses_kernel and examples.classes:
-            usual = 0.1 if len(examples.classes) > 2 else 0.25
-        super().__init__(examples, params.alpha or usual)
+        usual = KERNEL_PENALTIES if self._uses_kernel else LINEAR_PENALTIES
+        super().__init__(examples, [params.alpha] if params.alpha else usual)
+        self._most_landmarks = LANDMARKS if params.kernel == "auto" else 0
         embedded = [block.vectors for block in examples.blocks if block.vectors is not None]
         self._vectors = [*embedded, *given_vectors(examples)]
         self._plain = PlainColumns(examples)
@@ -39,8 +40,9 @@ class EmbeddingsLearner(MachineLearner):
         n = len(problem.targets)
         if not self._uses_kernel:
             dense = dense_matrix(self._plain, self._vectors, rows, n)
-            none = np.zeros(len(rows) + 1, np.int64), np.empty(0, np.uint32), dense[0, :0]
-            return linear_machine(problem, Rows(dense, *none), dense.shape[1])
+            landmarks = dense[: min(n, self._most_landmarks)]
+            rows_of_both = Rows(dense, *_nearness(dense, landmarks))
+            return linear_machine(problem, rows_of_both, dense.shape[1] + len(landmarks))
         if not self._plain.count:
             return kernel_machine(problem, self._of_vectors(rows[:n]), rows[:n], rows)
         plain = self._plain.matrix(rows, n)
@@ -57,6 +59,21 @@ class EmbeddingsLearner(MachineLearner):
         widths = tuple(2.0 ** round(math.log2(each / USUAL_VARIANCE)) for each in wanted)
         with self._lock:
             return self._similarity(widths)
+
+
+def _nearness(points: Array, landmarks: Array) -> tuple[Array, Array, Array]:
+    """Sparse columns after the points' own: how much nearer the nearest landmarks are than the
+    next. They let a linear model bend, at a cost that grows only with the rows."""
+    k = max(min(NEAREST, len(landmarks) - 1), 0)
+    columns, values = np.empty((len(points), k), np.uint32), np.empty((len(points), k), np.float32)
+    for start in range(0, len(points) if k else 0, 1000):
+        some = slice(start, start + 1000)
+        farness = np.square(landmarks).sum(axis=1) / 2 - points[some] @ landmarks.T
+        nearest = np.argpartition(farness, k, axis=1)[:, : k + 1]
+        farness = np.take_along_axis(farness, nearest, axis=1)
+        columns[some], values[some] = nearest[:, :k], farness[:, k:] - farness[:, :k]
+    values *= NEARNESS_LENGTH / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-3)
+    return k * np.arange(len(points) + 1), columns.ravel() + points.shape[1], values.ravel()
 
 
 def _all_similarities(vectors: list[Array], widths: tuple[float, ...]) -> Array:

@@ -1,14 +1,14 @@
 """Linear and kernel machines as learners, with probabilities from rows that a fit held back."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from nstar.arrays import Floats, Ints
 from nstar.examples import Examples
 from nstar.learners.interface import Predictions
+from nstar.learners.text.calibration import calibrate
 from nstar.learners.text.descent import (
     Problem,
     Rows,
@@ -19,12 +19,11 @@ from nstar.learners.text.descent import (
 from nstar.learners.trees.compiling import Array
 
 HELD_SHARE, MOST_HELD = 0.25, 600
+CLEAR_GAIN = 1  # in all: of log loss, or of squared error over the targets' variance
 TOLERANCE = 0.05
-# The inverse temperature is log-normal before any held-back row is seen.
-USUAL_SHARPNESS, SHARPNESS_SPREAD = 3.0, 0.7
 
-# Goes on to fit the first n training rows, and scores a slice of the training and then test rows.
-Machine = Callable[[int, slice], Array]
+# Goes on to fit the first n training rows with a penalty, and scores the rows from n to an end.
+Machine = Callable[[int, float, int], Array]
 
 
 def linear_machine(problem: Problem, rows: Rows, width: int) -> Machine:
@@ -32,10 +31,10 @@ def linear_machine(problem: Problem, rows: Rows, width: int) -> Machine:
     betas = np.zeros_like(problem.targets)
     weights = np.zeros((width, len(problem.intercepts)), np.float32)
 
-    def fit(n: int, scored: slice) -> Array:
-        descend_linear(problem, n, rows, betas, weights)
-        scores = np.tile(problem.intercepts, (scored.stop - scored.start, 1))
-        add_linear_scores(rows, scored.start, weights, scores)
+    def fit(n: int, penalty: float, end: int) -> Array:
+        descend_linear(problem, penalty, n, rows, betas, weights)
+        scores = np.tile(problem.intercepts, (end - n, 1))
+        add_linear_scores(rows, n, weights, scores)
         return scores
 
     return fit
@@ -47,20 +46,24 @@ def kernel_machine(problem: Problem, similarity: Array, lines: Ints, rows: Ints)
     betas = np.zeros(problem.targets.shape[::-1])
     f = np.repeat(problem.intercepts[:, None], similarity.shape[1], axis=1)
 
-    def fit(n: int, scored: slice) -> Array:
-        descend_kernel(problem, n, similarity, lines, rows, betas, f)
-        return f.T[rows[scored]]
+    def fit(n: int, penalty: float, end: int) -> Array:
+        descend_kernel(problem, penalty, n, similarity, lines, rows, betas, f)
+        return f.T[rows[n:end]]
 
     return fit
 
 
 class MachineLearner(ABC):
-    """One class against the rest by the squared hinge loss, or ridge regression."""
+    """One class against the rest by the squared hinge loss, or ridge regression.
 
-    def __init__(self, examples: Examples, penalty: float) -> None:
+    A fit first trains without its last rows. They settle the penalty, of the `penalties` in
+    descending order, and how sure its probabilities may be. It then goes on to all its rows.
+    """
+
+    def __init__(self, examples: Examples, penalties: Sequence[float]) -> None:
         self._labels, self._targets = examples.labels, examples.targets
         self._n_classes = len(examples.classes)
-        self._penalty = penalty
+        self._penalties = penalties
 
     @abstractmethod
     def _machine(self, problem: Problem, rows: Ints) -> Machine:
@@ -76,17 +79,18 @@ class MachineLearner(ABC):
                 out[:] = self._regress(self._targets[train[:n]], rows, seed)
         return Predictions.for_each_row(scores, np.full(len(sizes), np.nan))
 
-    def _problem(self, targets: Array, seed: int) -> Problem:
-        targets, is_hinge = targets.astype(np.float32), self._targets is None
-        return Problem(
-            targets, targets.mean(axis=0), self._penalty, is_hinge, TOLERANCE, seed % 2**32
-        )
+    def _start(self, targets: Array, rows: Ints, seed: int) -> Machine:
+        targets, is_hinge = np.asarray(targets, np.float32), self._targets is None
+        problem = Problem(targets, targets.mean(axis=0), is_hinge, TOLERANCE, seed % 2**32)
+        return self._machine(problem, rows)
 
     def _regress(self, targets: Floats, rows: Ints, seed: int) -> Floats:
         n, mean, spread = len(targets), targets.mean(), targets.std()
-        problem = self._problem((targets[:, None] - mean) / (spread or 1), seed)
-        scores = self._machine(problem, rows)(n, slice(n, len(rows)))
-        return np.asarray(mean + spread * scores.astype(float))
+        standard = (targets[:, None] - mean) / (spread or 1)
+        fit, first = self._start(standard, rows, seed), _first_held(n)
+        misses = (fit(first, each, n) - standard[first:] for each in self._penalties)
+        best = _best([np.square(each).sum() for each in misses])
+        return np.asarray(mean + spread * fit(n, self._penalties[best], len(rows)).astype(float))
 
     def _classify(self, labels: Ints, rows: Ints, seed: int, out: Floats) -> None:
         classes, codes = np.unique(labels, return_inverse=True)
@@ -95,39 +99,20 @@ class MachineLearner(ABC):
             return
         outputs = np.arange(len(classes)) if len(classes) > 2 else [1]
         targets = np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
-        fit = self._machine(self._problem(targets, seed), rows)
-        n = len(labels)
-        held = slice(n - min(int(n * HELD_SHARE), MOST_HELD), n)
-        is_known = np.isin(codes[held], codes[: held.start])
-        sharpness = _sharpness(_margins(fit(held.start, held))[is_known], codes[held][is_known])
-        out[:, classes] = _softmax(sharpness * _margins(fit(n, slice(n, len(rows)))))
+        fit, n, first = self._start(targets, rows, seed), len(labels), _first_held(len(labels))
+        shares, is_known = np.bincount(codes) / n, np.isin(codes[first:], codes[:first])
+        tried = [
+            calibrate(fit(first, each, n)[is_known], codes[first:][is_known], shares)
+            for each in self._penalties
+        ]
+        best = _best([loss for _, loss in tried])
+        out[:, classes] = tried[best][0].probabilities(fit(n, self._penalties[best], len(rows)))
 
 
-def _margins(scores: Array) -> Array:
-    """A score for each class, the highest being 0. With two classes, one machine serves both."""
-    if scores.shape[1] == 1:
-        scores = np.hstack([-scores, scores])
-    return np.asarray(scores - scores.max(axis=1, keepdims=True))
+def _first_held(n: int) -> int:
+    return n - min(int(n * HELD_SHARE), MOST_HELD)
 
 
-def _softmax(logits: Array) -> Floats:
-    odds = np.exp(logits).astype(float)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
-
-def _sharpness(margins: Array, codes: Ints) -> float:
-    """The likeliest t for probabilities softmax(t · margins), by Fisher scoring on log t."""
-    right = float(margins[np.arange(len(codes)), codes].sum())
-    usual = log_t = math.log(USUAL_SHARPNESS)
-    for _ in range(20):
-        t = math.exp(log_t)
-        odds = np.exp(t * margins)
-        weighted = odds * margins / odds.sum(axis=1, keepdims=True)
-        means = weighted.sum(axis=1)
-        slope = t * (right - float(means.sum())) + (usual - log_t) / SHARPNESS_SPREAD**2
-        variance = float(np.vdot(weighted, margins) - means @ means)
-        step = slope / (t**2 * max(variance, 0) + 1 / SHARPNESS_SPREAD**2)
-        log_t += min(max(step, -0.5), 0.5)
-        if abs(step) < 0.02:
-            break
-    return math.exp(log_t)
+def _best(losses: Sequence[float]) -> int:
+    """The last, unless another is clearly lower."""
+    return int(np.argmin(losses)) if min(losses) < losses[-1] - CLEAR_GAIN else -1

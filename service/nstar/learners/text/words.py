@@ -13,12 +13,13 @@ from nstar.learners.text.terms import HASH_BITS, Counts, count_terms
 from nstar.learners.trees.compiling import Array, kernel
 from nstar.schemas.learners import WordsParams
 
+PENALTIES = (5.0, 0.5)  # for noisy labels and for clean ones
 MOST_WEIGHTS = 2**25  # past this, the terms that the fewest training rows have are left out
 
 
 class WordsLearner(MachineLearner):
     def __init__(self, params: WordsParams, examples: Examples) -> None:
-        super().__init__(examples, params.alpha or (0.5 if examples.classes else 2.0))
+        super().__init__(examples, [params.alpha] if params.alpha else PENALTIES)
         texts = texts_of(examples) or [[""] * len(examples.labels)]
         counted = count_terms(texts, *reading_limits(examples))
         codes, terms = pd.factorize(counted.terms, sort=True, size_hint=2**16)
@@ -33,9 +34,9 @@ class WordsLearner(MachineLearner):
         known = np.flatnonzero(frequency)
         if len(known) > (most := MOST_WEIGHTS // outputs):
             known = known[np.argsort(-frequency[known], kind="stable")[:most]]
-        column, idf = np.zeros(len(frequency), np.uint32), np.zeros(len(frequency), np.float32)
+        column = np.zeros(len(frequency), np.uint32)
         column[known] = dense.shape[1] + np.arange(len(known))
-        idf[known] = 1 + np.log((1 + n) / (1 + frequency[known]))
+        idf = 1 + np.log((1 + n) / (1 + frequency), dtype=np.float32)
         sparse = _weighted(self._counts, rows, self._parts, column, idf)
         return linear_machine(problem, Rows(dense, *sparse), dense.shape[1] + len(known))
 
@@ -53,7 +54,10 @@ def _document_frequency(counted: Counts, rows: Array, n_terms: int) -> Array:
 def _weighted(
     counted: Counts, rows: Array, parts: Array, column: Array, idf: Array
 ) -> tuple[Array, Array, Array]:
-    """(1 + log count) · idf for the terms with an idf. Each part of a row has length 1."""
+    """(1 + log count) · idf for the terms whose column is not 0.
+
+    Each part of a row has length 1 with its other terms, so unknown words weaken its scores.
+    """
     most = (counted.starts[rows + 1] - counted.starts[rows]).sum()
     columns, values = np.empty(most, np.uint32), np.empty(most, np.float32)
     starts, damped = np.zeros(len(rows) + 1, np.int64), 1 + np.log(np.arange(256.0))
@@ -64,10 +68,10 @@ def _weighted(
             first, part, square = size, parts[counted.terms[place]], 0.0
             while place < end and parts[counted.terms[place]] == part:
                 term = counted.terms[place]
-                if idf[term]:
-                    columns[size] = column[term]
-                    values[size] = damped[counted.counts[place]] * idf[term]
-                    square += values[size] ** 2
+                value = damped[counted.counts[place]] * idf[term]
+                square += value**2
+                if column[term]:
+                    columns[size], values[size] = column[term], value
                     size += 1
                 place += 1
             for j in range(first, size):

@@ -156,9 +156,17 @@ def _check_before_measuring(arguments: argparse.Namespace, question: dict[str, A
         raise InputError("--confidence is the chance of reaching --target, so give that too.")
     validated(ReportRequest, question)
     if arguments.label is None:
-        for name in (*sorted(_MEASURING - {"metric"}), "learner", "protocol", "error_cost"):
+        for name in (
+            *sorted(_MEASURING - {"metric"}),
+            "learner",
+            "estimator",
+            "protocol",
+            "error_cost",
+        ):
             if getattr(arguments, name) is not None:
                 raise InputError(f"{_flag(name)} is for a dataset, so give --label too.")
+    if arguments.estimator and (arguments.url or arguments.learner):
+        raise InputError("--estimator runs here and alone, so leave out --url and --learner.")
     if arguments.report and not Path(arguments.report).resolve().parent.is_dir():
         raise InputError(f"The folder of --report {arguments.report} does not exist.")
     if arguments.report and Path(arguments.report).resolve() == Path(arguments.file).resolve():
@@ -171,6 +179,10 @@ def _measurement(given: dict[str, Any]) -> dict[str, Any]:
     fields = _pick(given, _MEASURING)
     if "learner" in given:
         fields["learners"] = [_name_or_json(text, "--learner") for text in given["learner"]]
+    if "estimator" in given:
+        from nstar.cli.estimator import load_estimator  # it imports scikit-learn
+
+        fields["estimator"] = load_estimator(given["estimator"])
     if "protocol" in given:
         fields["protocol"] = _name_or_json(given["protocol"], "--protocol")
     if "class_shares" in given:

@@ -67,6 +67,7 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add = plan.add_argument_group("measuring a dataset").add_argument
     add("--label", metavar="COL", help="the column to predict")
     add("--learner", action="append", metavar="NAME", help="a name or JSON; repeat to compare")
+    add("--estimator", metavar="MODULE:FACTORY", help="your own model, in place of --learner")
     add("--protocol", metavar="NAME", help="auto (default), holdout, incremental_cv, or JSON")
     add("--group", metavar="COL", help="groups that must not straddle training and test")
     add("--time", metavar="COL", help="test on the latest rows by this column")

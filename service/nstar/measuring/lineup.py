@@ -20,6 +20,7 @@ from nstar.reading.table import Table
 from nstar.schemas.base import Notice
 from nstar.schemas.learners import DEFAULT_LEARNER, EmbeddingsSpec, LearnerSpec, WordsSpec
 from nstar.schemas.measurement import Measurement
+from nstar.schemas.plugins import BUILT_IN
 from nstar.schemas.tables import TableSummary
 from nstar.settings import load_settings
 
@@ -111,11 +112,14 @@ def line_up(table: Table, measurement: Measurement, test_table: Table | None = N
             "the file with the column's type set to `text`.",
             "learners",
         )
-    if has_text and names - {"words", "embeddings"}:
+    if has_text and names & BUILT_IN.keys() - {"words", "embeddings"}:
         encoded = encode(table, measurement, test_table)
     chose = not measurement.learners and "embeddings" in names
     if chose:  # the forest's hashed words are no cause for worry beside models made for text
         kept = [notice for notice in encoded.warnings if notice.code != "text_features"]
+        encoded = replace(encoded, warnings=kept)
+    if names.isdisjoint(BUILT_IN):  # a team's own model gets its dates as they are
+        kept = [notice for notice in encoded.warnings if notice.code != "date_features"]
         encoded = replace(encoded, warnings=kept)
     filled = measurement.model_copy(update={"learners": learners})
     return Lineup(filled, encoded, table.summary, chose)

@@ -1,6 +1,6 @@
 """A study of a user's own scikit-learn estimator, which gets its input exactly as they hold it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,12 @@ from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import _safe_indexing  # public, despite its name
 
-from nstar.datasets.encoding import encode
+from nstar.datasets.encoding import Encoded, encode
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.scikit import OwnLearner, is_single_tree
-from nstar.measuring.chunking import LONGEST_SECONDS
 from nstar.measuring.own_scoring import OwnScoring
-from nstar.measuring.study import StudiedLearner, Study
+from nstar.measuring.study import StudiedLearner, Study, untimed
 from nstar.reading.names import find_name
 from nstar.reading.table import table_from_frame
 from nstar.schemas.measurement import Measurement
@@ -33,16 +32,11 @@ def study_of_estimator(
     measurement: Measurement,
     scoring: OwnScoring | None,
 ) -> Study:
-    if "learners" in measurement.model_fields_set:
-        raise InputError("Give `estimator` or `learners`, not both.", "learners")
     parts = measurement.model_dump(include={"label", "group", "time"}, exclude_none=True)
     inputs, roles = zip(
-        *(_take_roles(*each, parts, measurement) for each in (rows, test_rows) if each), strict=True
+        *(take_roles(*each, parts, measurement) for each in (rows, test_rows) if each), strict=True
     )
-    table, *test_table = (
-        table_from_frame(frame.assign(**{_PLACEHOLDER: np.zeros(len(frame))})) for frame in roles
-    )
-    encoded = encode(table, Roles(**parts, task=_task(estimator, measurement)), *test_table)
+    encoded = encode_roles(roles, Roles(**parts, task=task_for(estimator, measurement)))
     kept, targets = encoded.kept_rows, encoded.examples.targets
     if targets is None:
         targets = pd.concat([frame[measurement.label] for frame in roles]).to_numpy()[kept]
@@ -52,17 +46,20 @@ def study_of_estimator(
         scorer = scoring.scorer if scoring else None
         return OwnLearner(estimator, kept_inputs, examples, targets, calibrate, scorer)
 
-    learner = StudiedLearner(
-        type(estimator).__name__,
-        bind,
-        lambda n_train, n_test: LONGEST_SECONDS,
-        is_single_tree(estimator),
-    )
+    learner = StudiedLearner(type(estimator).__name__, bind, untimed, is_single_tree(estimator))
     own_metric = scoring.metric if scoring else None
     return Study(encoded.examples, measurement, [learner], lambda: encoded.warnings, own_metric)
 
 
-def _task(estimator: Any, measurement: Measurement) -> Task | None:
+def encode_roles(frames: Sequence[pd.DataFrame], roles: Roles) -> Encoded:
+    """Examples with no features, from the dataset's label, group and time, and any test set's."""
+    table, *test_table = (
+        table_from_frame(frame.assign(**{_PLACEHOLDER: np.zeros(len(frame))})) for frame in frames
+    )
+    return encode(table, roles, *test_table)
+
+
+def task_for(estimator: Any, measurement: Measurement) -> Task | None:
     wanted = measurement.wanted_task()
     if is_regressor(estimator) == is_classifier(estimator):
         return wanted
@@ -75,7 +72,7 @@ def _task(estimator: Any, measurement: Measurement) -> Task | None:
     return task
 
 
-def _take_roles(
+def take_roles(
     inputs: Any, given: Mapping[str, pd.Series], parts: dict[str, str], measurement: Measurement
 ) -> tuple[Any, pd.DataFrame]:
     """The inputs without the label, group and time; and those."""

@@ -12,7 +12,7 @@ from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.catalogue import bind, estimated_seconds, smallest_size
 from nstar.learners.interface import BaggedLearner, Learner
-from nstar.measuring.chunking import cut_into_chunks
+from nstar.measuring.chunking import LONGEST_SECONDS, cut_into_chunks
 from nstar.measuring.diagnostics import diagnose
 from nstar.measuring.evaluation import ClassEvaluation, Tested, evaluation_for
 from nstar.measuring.lineup import Lineup, embed_here, line_up
@@ -24,9 +24,10 @@ from nstar.measuring.splits import Folds, Split, generator
 from nstar.reading.table import Table
 from nstar.schemas.base import Notice
 from nstar.schemas.curves import Measured
-from nstar.schemas.learners import SINGLE_TREES, LearnerSpec
+from nstar.schemas.learners import SINGLE_TREES
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.metrics import NamedMetric
+from nstar.schemas.plugins import LearnerChoice, PluginSpec
 from nstar.schemas.points import MeasuredPilot, Point
 
 _FEWEST_BAGGED_TREES = 50  # so that every row gets about as many votes out of bag
@@ -47,8 +48,18 @@ class StudiedLearner:
     is_bagged: bool = False  # whether it binds to a BaggedLearner
 
 
+def untimed(n_train: int, n_test: int) -> float:
+    """Nothing is known of a user's own model, so each of its fits may fill a chunk."""
+    return LONGEST_SECONDS
+
+
 def named_learners(measurement: Measurement, examples: Examples) -> list[StudiedLearner]:
-    def studied(label: str, spec: LearnerSpec) -> StudiedLearner:
+    def studied(label: str, spec: LearnerChoice) -> StudiedLearner:
+        if isinstance(spec, PluginSpec):
+            from nstar.learners.plugins import bind_plugin  # it imports scikit-learn
+
+            smallest = 2, "few libraries can train on a single row"
+            return StudiedLearner(label, partial(bind_plugin, spec), untimed, False, *smallest)
         return StudiedLearner(
             label,
             partial(bind, spec),

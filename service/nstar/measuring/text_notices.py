@@ -10,7 +10,8 @@ from nstar.learners.text.embeddings import MOST_KERNEL_ROWS, uses_kernel
 from nstar.learners.text.lengths import reading_limits, text_lengths
 from nstar.reading.phrases import counted, listed
 from nstar.schemas.base import Notice
-from nstar.schemas.learners import LearnerSpec
+from nstar.schemas.learners import EmbeddingsSpec
+from nstar.schemas.plugins import LearnerChoice
 
 FOREIGN_SHARE = 0.25  # of the texts
 
@@ -53,8 +54,8 @@ def about_words(examples: Examples) -> Iterator[Notice]:
         yield Notice(code="long_texts", message=message)
 
 
-def about_head(examples: Examples, learners: Sequence[LearnerSpec]) -> Iterator[Notice]:
-    heads = [learner.params for learner in learners if learner.name == "embeddings"]
+def about_head(examples: Examples, learners: Sequence[LearnerChoice]) -> Iterator[Notice]:
+    heads = [learner.params for learner in learners if isinstance(learner, EmbeddingsSpec)]
     given = [block.name for block in examples.blocks if is_embedding(block)]
     texts = [block.name for block in examples.blocks if block.type == "text"]
     if heads and given and texts:

@@ -11,7 +11,8 @@ from nstar.metrics.metric import Metric
 from nstar.metrics.scoring import ClassMetric, NumberMetric
 from nstar.schemas.base import Request
 from nstar.schemas.costs import Costs, Money
-from nstar.schemas.learners import FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY, LearnerSpec
+from nstar.schemas.learners import FOR_CLASSES_ONLY, FOR_NUMBERS_ONLY
+from nstar.schemas.plugins import LearnerChoice, PluginSpec
 from nstar.schemas.points import Count
 from nstar.schemas.tables import Roles, Task
 
@@ -66,7 +67,7 @@ Protocol = Annotated[
 
 
 class Measurement(Roles):
-    learners: list[LearnerSpec] = Field(
+    learners: list[LearnerChoice] = Field(
         default=[],
         max_length=20,
         description="With none, the job takes those that suit its columns: `embeddings` for text "
@@ -147,6 +148,8 @@ class Measurement(Roles):
         for field in ("error_costs", "class_shares", "positive_class"):
             signs.append((getattr(self, field), "classification", f"`{field}`"))
         for learner in self.learners:
+            if isinstance(learner, PluginSpec):
+                continue
             name, params = learner.name, learner.params.model_dump(exclude_defaults=True)
             signs.append((name in FOR_CLASSES_ONLY, "classification", f"the learner {name}"))
             signs.append((name in FOR_NUMBERS_ONLY, "regression", f"the learner {name}"))

@@ -18,6 +18,7 @@ from pydantic import BaseModel
 
 from nstar.errors import InputError, NstarError, UnavailableError
 from nstar.schemas.jobs import Dataset, Job, JobError, JobSpec, JobSummary, Page, Status
+from nstar.schemas.plugins import OfferedLearner, OfferedLearners
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import Problem, validated
 from nstar.schemas.results import Result
@@ -79,7 +80,7 @@ class Client(Planner):
         self._http.close()
 
     def _measure(self, data: Any, fields: dict[str, Any], progress: bool) -> Result:
-        if here := fields.keys() & {"estimator", "scoring"}:
+        if here := fields.keys() & {"estimator", "scoring", "train"}:
             raise InputError(
                 f"A service cannot run your `{min(here)}`: call nstar.measure.", min(here)
             )
@@ -147,6 +148,10 @@ class Client(Planner):
     def datasets(self) -> Iterator[Dataset]:
         """Newest first."""
         return self._pages("/v1/datasets", Page[Dataset], {})
+
+    def learners(self) -> list[OfferedLearner]:
+        """Those that a job may name, the operator's own included."""
+        return OfferedLearners.model_validate_json(self._request("GET", "/v1/learners")).items
 
     def delete_job(self, job_id: str) -> None:
         self._request("DELETE", _path("jobs", job_id))

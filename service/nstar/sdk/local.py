@@ -18,6 +18,13 @@ class Local(Planner):
         from nstar.sdk.progress import progress_bar
         from nstar.sdk.studies import measure_here
 
+        if "train" in fields:
+            from nstar.sdk.training import measure_training  # it imports scikit-learn
+
+            with progress_bar(progress) as report:
+                return measure_training(data, fields, report)
+        if stray := fields.keys() & {"runs", "record", "same_model"}:
+            raise InputError(f"`{min(stray)}` is for a function given as `train`.", min(stray))
         apart = ("estimator", "scoring", "test_dataset", "options")
         own = {name: fields.pop(name, None) for name in apart}
         with progress_bar(progress) as report:

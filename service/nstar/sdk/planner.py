@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat
 
 from nstar.schemas.costs import Costs
-from nstar.schemas.learners import LearnerSpec
 from nstar.schemas.measurement import Protocol
+from nstar.schemas.plugins import LearnerChoice
 from nstar.schemas.problems import validated
 from nstar.schemas.results import Result
 from nstar.schemas.tables import ColumnType, PointSheet, ReadOptions, Task
@@ -26,13 +26,17 @@ class Planner(Questions):
     def measure(
         self,
         data: Any,
-        label: Any,
+        label: Any = None,
         *,
         metric: MetricLike | None = None,
         task: Task | None = None,
-        learners: Sequence[LearnerSpec | Fields] | None = None,
+        learners: Sequence[LearnerChoice | Fields] | None = None,
         estimator: Any = None,
         scoring: str | Callable[..., float] | None = None,
+        train: Callable[..., SupportsFloat] | None = None,
+        runs: int | None = None,
+        record: FilePath | None = None,
+        same_model: bool | None = None,
         protocol: Protocol | Fields | None = None,
         group: Any = None,
         time: Any = None,
@@ -57,6 +61,10 @@ class Planner(Questions):
         The keywords are the fields of a job. In this process `label`, `group` and `time` may each
         give a value for each row, and `estimator` and `scoring` take scikit-learn's objects. On a
         service the data is uploaded, `tags` and `webhook_url` apply, and Ctrl-C cancels the job.
+
+        For a model trained elsewhere, `train(rows, test_rows)` returns its score in `metric`, and
+        needs no `label`. It is called at most `runs` times (30), and the file `record` lets an
+        interrupted measurement resume; with `same_model`, even if `train` has been edited.
         """
         return self._measure(data, given(locals(), "data", "progress"), progress)
 

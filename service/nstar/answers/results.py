@@ -15,6 +15,7 @@ from nstar.curves.learned.votes import read_votes
 from nstar.schemas.base import Notice
 from nstar.schemas.curves import CurvePoints, Measured
 from nstar.schemas.measurement import Measurement
+from nstar.schemas.plugins import plugin_versions
 from nstar.schemas.points import CurveOptions, CurveRequest
 from nstar.schemas.questions import NamedCurve, Priced, PurchaseTerms
 from nstar.schemas.results import ClassOutlook, MeasuredCurve, Provenance, Result, Terms
@@ -68,7 +69,7 @@ def result_of(measurement: Measurement, measured: Measured, dataset_hash: str | 
             specification=measurement.model_dump(mode="json", exclude={"webhook_url"}),
             seed=measurement.seed,
             dataset_hash=dataset_hash,
-            versions=_versions() | measured.models,
+            versions=_versions() | plugin_versions(measurement.learners) | measured.models,
         ),
     )
 

@@ -17,6 +17,7 @@ from nstar.nameless import lent
 from nstar.reading.names import find_name
 from nstar.schemas.jobs import Dataset, JobSpec
 from nstar.schemas.learners import DEFAULT_LEARNER, SINGLE_TREES
+from nstar.schemas.plugins import check_offered
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
@@ -71,6 +72,7 @@ class Service:
         if idempotency_key and (earlier := self.store.jobs.replayed(owner, spec, idempotency_key)):
             return earlier
         _check_size(spec)
+        check_offered(spec.learners)
         if spec.webhook_url is not None:
             check_webhook(spec.webhook_url, self.settings)
         dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")

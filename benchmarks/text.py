@@ -108,6 +108,11 @@ def peers(folder, sizes=(1000, 5000)):
                     row(name, rows, learner, *both, seconds, slower / seconds, slower / fitting),
                     flush=True,
                 )
+                least.append(others[-1])
+            job = nstar.measure(frame_of(texts, labels), "y", protocol=ONE_PASS, progress=False)
+            advised = job.curves[0]
+            both = (100 * advised.points[-1].err, min(least))
+            print(row(name, rows, f"default: {advised.learner}", *both, *[""] * 5), flush=True)
 
 
 def whole_job(learner, inputs, labels):

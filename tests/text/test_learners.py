@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.datasets import load_digits
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
@@ -14,6 +15,7 @@ from sklearn.svm import LinearSVC
 
 from nstar.examples import Block, Examples
 from nstar.learners.text import embeddings, lengths, words
+from nstar.learners.text.calibration import calibrate
 from nstar.learners.text.descent import Problem, Rows
 from nstar.learners.text.machines import kernel_machine, linear_machine
 from nstar.learners.text.terms import HASH_BITS, count_terms
@@ -58,12 +60,13 @@ def test_the_weights_are_those_of_tf_idf_fitted_to_the_training_rows(monkeypatch
     rows = seen[0][1]
     size = rows.starts[-1]
     ours = sparse.csr_array((rows.values[:size], rows.columns[:size], rows.starts))
-    theirs = []
-    for options in (WORDS, RUNS):
-        counts = CountVectorizer(**options).fit_transform(frame["text"])
-        theirs.append(TfidfTransformer(sublinear_tf=True).fit(counts[:20]).transform(counts))
-    ours, theirs = ours.toarray(), sparse.hstack(theirs).toarray()
-    np.testing.assert_allclose(ours @ ours[:20].T, theirs @ theirs[:20].T, atol=1e-5)
+    theirs = sparse.hstack(
+        [
+            TfidfVectorizer(sublinear_tf=True, **each).fit(frame.text[:20]).transform(frame.text)
+            for each in (WORDS, RUNS)
+        ]
+    )
+    np.testing.assert_allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
 
 
 def test_the_linear_machine_is_liblinears():
@@ -132,6 +135,15 @@ def test_probabilities_are_as_good_as_logistic_regressions(kernel, noise):
     assert log_loss(labels[test], ours) < their_loss
     right = np.mean(ours.argmax(axis=1) == labels[test])
     assert ours.max(axis=1).mean() == pytest.approx(right, abs=0.1 if noise else 0.02)  # 3 s.e.
+
+
+def test_calibration_finds_the_law_that_made_the_labels():
+    rng, shares = np.random.default_rng(0), np.array([0.7, 0.2, 0.07, 0.03])
+    scores = np.float32(rng.normal(size=(20_000, 4)) / 2)
+    p = 0.9 * softmax(6 * scores - 0.5 * np.log(shares), axis=1) + 0.1 * shares
+    classes = (p.cumsum(axis=1) > rng.random((20_000, 1))).argmax(axis=1)
+    found, _ = calibrate(scores, classes, shares)
+    assert np.abs(found.probabilities(scores, shares) - p).max() < 0.04
 
 
 def test_a_long_table_keeps_most_of_what_the_kernel_gains(monkeypatch):

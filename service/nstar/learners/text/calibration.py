@@ -1,9 +1,10 @@
 """From a machine's scores to probabilities:
 
-    (1 − ε) · softmax(t · scores) + ε · the classes' shares
+    (1 − ε) · softmax(t · scores + u · log shares) + ε · shares
 
-t is the sharpness, and ε the share of labels that have nothing to do with their rows. Without ε,
-a few wrong labels would make every probability timid.
+The shares are the classes' among the training rows. t is the sharpness, and u undoes a leaning
+to the common classes. ε is the share of labels that have nothing to do with their rows; without
+it, a few wrong labels would make every probability timid.
 """
 
 import math
@@ -14,8 +15,8 @@ import numpy as np
 from nstar.arrays import Floats, Ints
 from nstar.learners.trees.compiling import Array
 
-# Before any row is seen, t is log-normal, and ε is as sure as so many rows would make it.
-USUAL_SHARPNESS, SHARPNESS_SPREAD = 3.0, 0.7
+# Before any row is seen, log t and u are normal, and ε is as sure as so many rows would make it.
+USUAL_SHARPNESS, PRECISION = 3.0, np.diag([0.7**-2, 0.5**-2])
 USUAL_NOISE, NOISE_ROWS = 0.005, 10
 MOST_STEPS = 25
 
@@ -23,40 +24,43 @@ MOST_STEPS = 25
 @dataclass(frozen=True)
 class Calibration:
     sharpness: float
+    leaning: float
     noise: float
-    shares: Floats
 
-    def probabilities(self, scores: Array) -> Floats:
-        odds = np.exp(self.sharpness * _margins(scores)).astype(float)
+    def probabilities(self, scores: Array, shares: Floats) -> Floats:
+        odds = np.exp(self.sharpness * _margins(scores)) * shares**self.leaning
         odds *= (1 - self.noise) / odds.sum(axis=1, keepdims=True)
-        return np.asarray(odds + self.noise * self.shares)
+        return np.asarray(odds + self.noise * shares)
 
 
 def calibrate(scores: Array, classes: Ints, shares: Floats) -> tuple[Calibration, float]:
     """The likeliest, given rows that the machine has not seen; and their total log loss.
 
-    By expectation-maximisation, with one step of Fisher scoring on log t in each round.
+    By expectation-maximisation, with one step of Fisher scoring on log t and u in each round.
     """
-    margins = _margins(scores)
-    right, by_chance = margins[np.arange(len(classes)), classes], shares[classes]
-    t, noise, precision = USUAL_SHARPNESS, 0.05, SHARPNESS_SPREAD**-2
+    margins, logs = _margins(scores), np.log(shares, dtype=np.float32)
+    own = np.arange(len(classes)), classes
+    t, u, noise = USUAL_SHARPNESS, 0.0, 0.05
     for _ in range(MOST_STEPS):
-        odds = np.exp(t * margins)
-        totals = odds.sum(axis=1)
-        explained = (1 - noise) * np.exp(t * right) / totals
-        likelihood = explained + noise * by_chance
-        is_sound = explained / likelihood
-        odds *= margins
-        means = odds.sum(axis=1) / totals
-        variances = np.einsum("ij,ij->i", odds, margins) / totals - means**2
-        slope = t * float(is_sound @ (right - means)) - precision * math.log(t / USUAL_SHARPNESS)
-        step = slope / (t**2 * max(float(is_sound @ variances), 0) + precision)
-        unsound, before = float((1 - is_sound).sum()), noise
-        noise = (unsound + USUAL_NOISE * NOISE_ROWS) / (len(classes) + NOISE_ROWS)
-        t *= math.exp(min(max(step, -0.5), 0.5))
-        if abs(step) < 0.01 and abs(noise - before) < 0.002:
+        logits = t * margins
+        p = np.exp(logits + u * logs)
+        p /= p.sum(axis=1, keepdims=True)
+        likelihood = (1 - noise) * p[own] + noise * shares[classes]
+        is_sound = (1 - noise) * p[own] / likelihood
+
+        weighted = p * logits
+        means = np.array([weighted.sum(axis=1), p @ logs])
+        square, cross = np.einsum("ij,ij->i", weighted, logits), weighted @ logs
+        information = np.array([[square, cross], [cross, p @ logs**2]]) - means * means[:, None]
+        slope = (np.array([logits[own], logs[classes]]) - means) @ is_sound
+        slope -= PRECISION @ [math.log(t / USUAL_SHARPNESS), u]
+        step = np.linalg.solve(information @ is_sound + PRECISION, slope)
+        step /= max(2 * np.abs(step).max(), 1)
+        t, u, before = t * math.exp(step[0]), u + float(step[1]), noise
+        noise = (float((1 - is_sound).sum()) + USUAL_NOISE * NOISE_ROWS) / (len(p) + NOISE_ROWS)
+        if np.abs(step).max() < 0.02 and abs(noise - before) < 0.003:
             break
-    return Calibration(t, noise, shares), -float(np.log(likelihood).sum())
+    return Calibration(t, u, noise), -float(np.log(likelihood).sum())
 
 
 def _margins(scores: Array) -> Array:

@@ -26,15 +26,17 @@ TOLERANCE = 0.05
 Machine = Callable[[int, float, int], Array]
 
 
-def linear_machine(problem: Problem, rows: Rows, width: int) -> Machine:
-    """`rows` are the training rows and then the test rows."""
+def linear_machine(problem: Problem, rows: Rows, width: int, held: Rows | None = None) -> Machine:
+    """`rows` are the training rows and then the test rows. `held` are the held-back rows as they
+    look to a fit without them, if that differs."""
     betas = np.zeros_like(problem.targets)
     weights = np.zeros((width, len(problem.intercepts)), np.float32)
 
     def fit(n: int, penalty: float, end: int) -> Array:
         descend_linear(problem, penalty, n, rows, betas, weights)
         scores = np.tile(problem.intercepts, (end - n, 1))
-        add_linear_scores(rows, n, weights, scores)
+        scored, first = (held, 0) if held and n < len(betas) else (rows, n)
+        add_linear_scores(scored, first, weights, scores)
         return scores
 
     return fit
@@ -87,7 +89,7 @@ class MachineLearner(ABC):
     def _regress(self, targets: Floats, rows: Ints, seed: int) -> Floats:
         n, mean, spread = len(targets), targets.mean(), targets.std()
         standard = (targets[:, None] - mean) / (spread or 1)
-        fit, first = self._start(standard, rows, seed), _first_held(n)
+        fit, first = self._start(standard, rows, seed), first_held(n)
         misses = (fit(first, each, n) - standard[first:] for each in self._penalties)
         best = _best([np.square(each).sum() for each in misses])
         return np.asarray(mean + spread * fit(n, self._penalties[best], len(rows)).astype(float))
@@ -99,17 +101,19 @@ class MachineLearner(ABC):
             return
         outputs = np.arange(len(classes)) if len(classes) > 2 else [1]
         targets = np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
-        fit, n, first = self._start(targets, rows, seed), len(labels), _first_held(len(labels))
-        shares, is_known = np.bincount(codes) / n, np.isin(codes[first:], codes[:first])
+        fit, n, first = self._start(targets, rows, seed), len(labels), first_held(len(labels))
+        counts = np.bincount(codes[:first], minlength=len(classes))
+        is_known, shares = counts[codes[first:]] > 0, np.maximum(counts, 0.5) / first
         tried = [
             calibrate(fit(first, each, n)[is_known], codes[first:][is_known], shares)
             for each in self._penalties
         ]
         best = _best([loss for _, loss in tried])
-        out[:, classes] = tried[best][0].probabilities(fit(n, self._penalties[best], len(rows)))
+        scores = fit(n, self._penalties[best], len(rows))
+        out[:, classes] = tried[best][0].probabilities(scores, np.bincount(codes) / n)
 
 
-def _first_held(n: int) -> int:
+def first_held(n: int) -> int:
     return n - min(int(n * HELD_SHARE), MOST_HELD)
 
 

@@ -1,5 +1,7 @@
 """TF-IDF with a linear machine. Texts are counted once; each fit weighs its own vocabulary."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from nstar.examples import Examples
 from nstar.learners.text.columns import PlainColumns, dense_matrix, given_vectors
 from nstar.learners.text.descent import Problem, Rows
 from nstar.learners.text.lengths import reading_limits, texts_of
-from nstar.learners.text.machines import Machine, MachineLearner, linear_machine
+from nstar.learners.text.machines import Machine, MachineLearner, first_held, linear_machine
 from nstar.learners.text.terms import HASH_BITS, Counts, count_terms
 from nstar.learners.trees.compiling import Array, kernel
 from nstar.schemas.learners import WordsParams
@@ -34,11 +36,18 @@ class WordsLearner(MachineLearner):
         known = np.flatnonzero(frequency)
         if len(known) > (most := MOST_WEIGHTS // outputs):
             known = known[np.argsort(-frequency[known], kind="stable")[:most]]
-        column = np.zeros(len(frequency), np.uint32)
+        column, idf = np.zeros(len(frequency), np.uint32), np.zeros(len(frequency), np.float32)
         column[known] = dense.shape[1] + np.arange(len(known))
-        idf = 1 + np.log((1 + n) / (1 + frequency), dtype=np.float32)
-        sparse = _weighted(self._counts, rows, self._parts, column, idf)
-        return linear_machine(problem, Rows(dense, *sparse), dense.shape[1] + len(known))
+        idf[known] = 1 + np.log((1 + n) / (1 + frequency[known]))
+        weigh = partial(_weighted, self._counts, self._parts, column)
+        held = slice(first_held(n), n)
+        is_shared = frequency > _document_frequency(self._counts, rows[held], len(frequency))
+        return linear_machine(
+            problem,
+            Rows(dense, *weigh(idf, rows)),
+            dense.shape[1] + len(known),
+            Rows(dense[held], *weigh(idf * is_shared, rows[held])),
+        )
 
 
 @kernel
@@ -52,12 +61,9 @@ def _document_frequency(counted: Counts, rows: Array, n_terms: int) -> Array:
 
 @kernel
 def _weighted(
-    counted: Counts, rows: Array, parts: Array, column: Array, idf: Array
+    counted: Counts, parts: Array, column: Array, idf: Array, rows: Array
 ) -> tuple[Array, Array, Array]:
-    """(1 + log count) · idf for the terms whose column is not 0.
-
-    Each part of a row has length 1 with its other terms, so unknown words weaken its scores.
-    """
+    """(1 + log count) · idf for the terms with an idf. Each part of a row has length 1."""
     most = (counted.starts[rows + 1] - counted.starts[rows]).sum()
     columns, values = np.empty(most, np.uint32), np.empty(most, np.float32)
     starts, damped = np.zeros(len(rows) + 1, np.int64), 1 + np.log(np.arange(256.0))
@@ -68,10 +74,10 @@ def _weighted(
             first, part, square = size, parts[counted.terms[place]], 0.0
             while place < end and parts[counted.terms[place]] == part:
                 term = counted.terms[place]
-                value = damped[counted.counts[place]] * idf[term]
-                square += value**2
-                if column[term]:
-                    columns[size], values[size] = column[term], value
+                if idf[term]:
+                    columns[size] = column[term]
+                    values[size] = damped[counted.counts[place]] * idf[term]
+                    square += values[size] ** 2
                     size += 1
                 place += 1
             for j in range(first, size):

@@ -1,14 +1,20 @@
 """Cases: the start of a curve as a user might send it, and the true curve to judge it by."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
+from nstar.arrays import Ints
 from nstar.curves.observations import Observations
-from training.draws import log_uniform, log_uniform_count
+from nstar.metrics.catalogue import METRICS
+from nstar.metrics.link import Link, link_for
+from training.draws import log_uniform_count
 from training.tables import Curve
 
 SHOWN = 0.15  # of a curve's largest size, in the standard cases
+LEAST_GAIN = 0.003  # of err: any less does not count as a fall
 MEANS_RUNS = 25  # behind each value in the table of means
 
 
@@ -21,6 +27,22 @@ class Case:
     def truth(self, n):
         """NaN outside the sizes that were measured."""
         return np.interp(np.log(n), np.log(self.true_n), self.true_err, np.nan, np.nan)
+
+    def gains(self) -> float:
+        """1 if err is lower on average at 2 to 8 times the size; NaN if that is unknown."""
+        now, *later = self.truth(self.points.n[-1] * np.array([1, 1.4, 2, 2.8, 4, 5.6, 8]))
+        known = [err for err in later if not np.isnan(err)][-5:]
+        return float(np.mean(known) < (1 - LEAST_GAIN) * now) if known else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """A job, or a published curve, beside its truth."""
+
+    family: str
+    kind: str  # the row of the validation table that it belongs to
+    case: Case
+    weight: float = 1.0
 
 
 def standard_end(curve: Curve) -> int:
@@ -85,27 +107,57 @@ def pilot(curve: Curve, end: int, rng) -> Case:
     return Case(points, curve.n, truth)
 
 
-def synthetic(rng) -> Case:
-    """Nearly noiseless power laws, with or without a floor, and flat curves of any noise."""
-    largest = log_uniform(rng, 100, 1e7)
-    span = rng.uniform(1.5, min(7, np.log(largest / 4)))
-    count = log_uniform_count(rng, 5, 200)
-    spacing = np.geomspace if rng.random() < 0.6 else np.linspace
-    n = spacing(largest * np.exp(-span), largest, count)
-    first = log_uniform(rng, 0.02, 0.8)
-    b, noise = rng.uniform(0.08, 0.9), log_uniform(rng, 2e-4, 0.02)
-    floor = first * rng.choice([0, rng.uniform(0, 0.7)])
-    if rng.random() < 0.2:
-        first = floor = rng.choice([0.5, first])
-        noise *= rng.choice([0, 3])
-    true_n = np.geomspace(n[0], 100 * largest, 80)
-    err, true_err = (floor + (first - floor) * (at / n[0]) ** -b for at in (n, true_n))
-    err = np.clip(err * np.exp(noise * rng.normal(size=count)), 0, 1)
-    unknown = np.full(count, np.nan)
-    points = Observations(n, err, unknown, np.ones(count), unknown, unknown)
-    # Some are real curves that only looked exact, and will bend.
-    bend = rng.normal() * 0.03 * np.maximum(np.log(true_n / largest), 0)
-    return Case(points, true_n, np.minimum(true_err * np.exp(bend), 1))
+def start_of(whole: Case, rng: Generator) -> Case:
+    """Some early sizes of a published curve, which is its own truth."""
+    n = whole.points.n
+    last = max(int(np.searchsorted(n, n[-1] / 1.9, side="right")) - 1, 1)
+    sizes = _some_sizes(n, int(rng.integers(min(2, last), last + 1)), rng)
+    return with_sizes(whole, sizes)
+
+
+def as_a_sheet(job: Case, rng: Generator) -> Case:
+    """A few of a job's points, as someone who measured them elsewhere would send them."""
+    count = len(job.points.n)
+    case = with_sizes(job, _some_sizes(job.points.n, count - 1, rng))
+    sd, n_test = rng.random(2) < 0.7
+    case = without(case, sd=sd, n_test=n_test, job_facts=True, votes=True)
+    return _rescaled(replace(case, points=replace(case.points, pilot_rows=None, se=None)))
+
+
+def as_another_metric(case: Case, rng: Generator) -> Case:
+    """The same numbers, as a score or as a loss with no bound."""
+    metric = METRICS[rng.choice(["f1", "loss", "rmse"], p=[0.5, 0.35, 0.15])]
+    return _rescaled(replace(case, points=replace(case.points, link=Link(metric, 1.0))))
+
+
+def _rescaled(case: Case) -> Case:
+    """An err with no bound, on the scale that it would have with no baseline."""
+    points = case.points
+    if points.link.is_bounded or not len(points.n):
+        return case
+    span = link_for(METRICS["loss"], points.err).span
+    se = None if points.se is None else points.se / span
+    rescaled = replace(points, err=points.err / span, sd=points.sd / span, se=se)
+    return Case(rescaled, case.true_n, case.true_err / span)
+
+
+def with_sizes(case: Case, sizes: Ints) -> Case:
+    columns = {name: column[sizes] for name, column in case.points.columns().items()}
+    shown = replace(case, points=case.points.with_columns(columns))
+    return shown if case.points.baseline is not None else _rescaled(shown)
+
+
+def rounded(case: Case, rng: Generator) -> Case:
+    """Often to three decimals, as people write error rates."""
+    points = case.points
+    if (
+        points.pilot_rows
+        or not points.link.is_bounded
+        or rng.random() < 0.7
+        or points.err.min() < 0.02
+    ):
+        return case
+    return replace(case, points=replace(points, err=points.err.round(3)))
 
 
 def without(case: Case, *, sd=False, n_test=False, job_facts=False, votes=False) -> Case:
@@ -119,26 +171,32 @@ def without(case: Case, *, sd=False, n_test=False, job_facts=False, votes=False)
         hidden |= {"vote_correlation": None}
     if job_facts:
         hidden |= {"train_err": unknown, "classes": None, "baseline": None}
-    return replace(case, points=replace(case.points, **hidden))
+    hiding = replace(case, points=replace(case.points, **hidden))
+    return _rescaled(hiding) if job_facts else hiding
 
 
-def disguised(case: Case, rng) -> Case:
-    """Rescale sizes and errors a little, so that the network cannot recognise the dataset."""
+def disguised(case: Case, rng: Generator) -> Case:
+    """Rescale errors and counts a little, so that the network cannot recognise the dataset."""
     points = case.points
     stretch, odds = np.exp(rng.normal(size=2) * [0.3, 0.2 * (rng.random() < 0.6)])
+    if not points.link.is_bounded:
+        odds = 1.0
 
-    def scaled(err):
+    def scaled(err: Any) -> Any:
         return odds * err / (1 + (odds - 1) * err)
 
+    slope = odds / (1 + (odds - 1) * points.err) ** 2
     rescaled = replace(
         points,
         n=points.n * stretch,
         err=scaled(points.err),
-        sd=points.sd * odds / (1 + (odds - 1) * points.err) ** 2,
+        sd=points.sd * slope,
+        se=None if points.se is None else points.se * slope,
         n_test=points.n_test * (1 if points.pilot_rows else np.exp(0.4 * rng.normal())),
         train_err=scaled(points.train_err),
         classes=points.classes and max(2, round(points.classes * np.exp(0.2 * rng.normal()))),
         baseline=points.baseline and scaled(points.baseline),
+        pilot_rows=points.pilot_rows and points.pilot_rows * stretch,
     )
     return Case(rescaled, case.true_n * stretch, scaled(case.true_err))
 

@@ -9,7 +9,6 @@ from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, 
 from sklearn.neural_network import MLPClassifier
 
 from training.problems import is_typical, random_problem
-from training.real_problems import real_problem
 
 LEARNERS_EACH = 4
 TEST_SETS, RUNS_EACH = 5, 3
@@ -96,23 +95,13 @@ def _errors(make, x, y, train, test):
 
 def simulate_curves(seed: int, path: Path):
     rng = np.random.default_rng(seed)
-    _save_curves(*random_problem(rng), rng, seed, path)
-
-
-def measure_real_curves(seed: int, path: Path):
-    rng = np.random.default_rng([seed, 3])
-    table, problem = real_problem(rng)
-    if problem:
-        _save_curves(*problem, rng, seed, path, family=table)
-
-
-def _save_curves(x, y, rng, seed, path, **arrays):
+    x, y = random_problem(rng)
     np.random.seed(seed)  # noqa: NPY002 (the learners draw from the global generator)
     if not is_typical(x, y, seed):
         return
     tested = min(len(y) // 10, MOST_TESTED)
     shares = np.bincount(y) / len(y)
-    arrays |= {"classes": len(shares), "majority_share": shares.max(), "n_test": tested}
+    arrays = {"classes": len(shares), "majority_share": shares.max(), "n_test": tested}
     effort = np.sqrt(len(shares) / 2)
     chances = np.array([chance for _, chance, *_ in LEARNERS])
     for index in rng.choice(len(LEARNERS), LEARNERS_EACH, False, chances / chances.sum()):

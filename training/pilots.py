@@ -1,91 +1,154 @@
-"""Pilots on random problems and real tables, measured by nstar's own default job."""
+"""Pilots measured by nstar's own jobs, each beside the result of really training on more rows."""
 
 import json
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.random import Generator
 
-import nstar
-from nstar.answers.points import metric_asked, observations_from, read_columns
+from nstar.answers.points import errors_of, metric_asked, observations_from, read_columns
 from nstar.errors import InputError
-from nstar.examples import Examples
 from nstar.learners.catalogue import bind
-from nstar.schemas.learners import DEFAULT_LEARNER
-from nstar.schemas.points import CurveRequest
-from training.cases import Case
+from nstar.measuring.evaluation import Tested
+from nstar.measuring.scores import Score
+from nstar.measuring.splits import Split
+from nstar.measuring.study import study_of
+from nstar.reading.table import table_from_frame
+from nstar.schemas.curves import Measured
+from nstar.schemas.measurement import Measurement
+from nstar.schemas.points import CurveOptions
+from training.cases import Case, Known
 from training.draws import log_uniform_count
 from training.problems import is_typical, problem_of_shape
-from training.real_problems import real_problem
+from training.real_problems import GROUP, LABEL, TABLES, problem_from, read_table
 
-LEAST_TESTED = 2000  # rows of a real table that are kept for the truth
-
-
-@dataclass(frozen=True, eq=False)
-class MeasuredPilot:
-    family: str  # the real table; a random problem is a family of its own
-    case: Case
-    weight: float = 1.0
-
-
-def simulate_pilot(seed: int, path: Path):
-    """A default job on a small sample, and the error of really training on up to 16 times more."""
-    rng = np.random.default_rng([seed, 2])
-    rows = (
-        log_uniform_count(rng, 100, 1000)
-        if rng.random() < 0.8
-        else log_uniform_count(rng, 1000, 4000)
-    )
-    sizes = (rows * 2.0 ** np.arange(-4, 5 if rows < 600 else 4)).round().astype(int)
-    x, y = problem_of_shape(rng, sizes[-1] + 5000 + 2 * rows, log_uniform_count(rng, 4, 50))
-    order = rng.permutation(len(y))
-    _save_pilot(x[order], y[order], rows, sizes, seed, path)
+LEAST_TESTED, MOST_TESTED = 1500, 3000
+RECALLS_KEPT = 2
+OTHER_LEARNERS = {
+    False: ["c45", "c45", "decision_tree", "knn", "logistic_regression", "naive_bayes"],
+    True: ["decision_tree", "knn", "linear_regression"],
+}
+# How much of training each metric of a job gets. Those that move together share.
+SAY = {"error": 3, "auc": 1.5, "macro_f1": 1.2, "log_loss": 1.5, "mae": 3, "rmse": 2, "r2": 1.2}
+OTHER_SAY = 0.4
 
 
-def measure_real_pilot(seed: int, path: Path):
-    """The same on a real table, as far as its rows go: at least 4 times the pilot."""
+def measure_real_pilot(seed: int, path: Path) -> None:
     rng = np.random.default_rng([seed, 4])
-    table, problem = real_problem(rng)
-    if not problem:
+    regression, grouped, other = (rng.random(3) < [0.33, 0.15, 0.12]).tolist()
+    name = str(rng.choice(TABLES))
+    if len(read_table(name)) < LEAST_TESTED + 800:
         return
-    x, y = problem
-    spare = len(y) - LEAST_TESTED
-    if spare >= 800 and x.shape[1] <= 150:
-        rows = log_uniform_count(rng, 100, min(spare // 4, 2500))
-        sizes = (rows * 2.0 ** np.arange(-4, 5)).round().astype(int)
-        with suppress(InputError):  # too many classes for so few rows
-            _save_pilot(x, y, rows, sizes[sizes <= spare], seed, path, family=table)
+    problem = problem_from(read_table(name), rng, regression=regression, grouped=grouped)
+    if problem is not None:
+        learner = rng.choice(OTHER_LEARNERS[regression]) if other else "fast_forest"
+        origin = "groups" if grouped else "other learners" if other else "tables"
+        _save(path, problem, str(learner), _pilot_rows(rng), family=name, origin=origin)
 
 
-def _save_pilot(x, y, rows, sizes, seed, path, **facts):
-    if np.ptp(y[:rows]) == 0 or not is_typical(x, y, seed):
-        return
-    result = nstar.measure(x[:rows], y[:rows], seed=seed, progress=False)
-    numeric, classes = np.zeros(x.shape[1], int), tuple(map(str, range(y.max() + 1)))
-    examples = Examples(np.asfortranarray(x), numeric, y.astype(np.int32), classes)
-    record = beside_the_truth(result, examples, sizes.tolist(), seed)
-    path.write_text(json.dumps(record | facts))
+def measure_random_pilot(seed: int, path: Path) -> None:
+    rng = np.random.default_rng([seed, 2])
+    rows = _pilot_rows(rng)
+    x, y = problem_of_shape(rng, 8 * rows + MOST_TESTED, log_uniform_count(rng, 4, 30))
+    if is_typical(x, y, seed):
+        problem = pd.DataFrame(x).rename(columns=str).assign(**{LABEL: [f"class {c}" for c in y]})
+        _save(
+            path,
+            problem.sample(frac=1, random_state=rng),
+            "fast_forest",
+            rows,
+            family="",
+            origin="random",
+        )
 
 
-def beside_the_truth(result, examples: Examples, sizes: list[int], seed: int) -> dict:
-    """A job's points, and the real error of training on the first rows and testing on the rest."""
-    train, test = np.split(np.arange(len(examples.labels)), [sizes[-1]])
-    fits = bind(DEFAULT_LEARNER, examples).fit_prefixes(train, np.array(sizes), test, seed)
-    return {
-        "points": [point.model_dump(exclude_none=True) for point in result.curves[0].points],
-        "pilot": result.pilot.model_dump(),
-        "sizes": sizes,
-        "errors": (fits.classes()[fits.line] != examples.labels[test]).mean(axis=1).tolist(),
-    }
+def measure_text_pilot(seed: int, path: Path, datasets: dict[str, pd.DataFrame]) -> None:
+    """`datasets` have `text`, `label` and `vector`. Classes are merged, to vary the problem."""
+    rng = np.random.default_rng([seed, 5])
+    name = sorted(datasets)[seed % len(datasets)]
+    learner, column = ("words", "text") if rng.random() < 0.4 else ("embeddings", "vector")
+    table = datasets[name].sample(frac=1, random_state=rng)
+    codes, classes = pd.factorize(table["label"])
+    count = min(log_uniform_count(rng, 2, 150), len(classes))
+    merged = rng.permutation(len(classes))[codes] % count
+    problem = table[[column]].assign(**{LABEL: [f"class {c}" for c in merged]})
+    rows = log_uniform_count(rng, max(120, 3 * count), 750)
+    _save(path, problem, learner, rows, family=name, origin="text")
 
 
-def read_pilots(folder: Path) -> list[MeasuredPilot]:
+def _pilot_rows(rng: Generator) -> int:
+    return (
+        log_uniform_count(rng, 100, 1000)
+        if rng.random() < 0.9
+        else log_uniform_count(rng, 1000, 2200)
+    )
+
+
+def _save(path: Path, problem: pd.DataFrame, learner: str, rows: int, **facts: str) -> None:
+    spare = len(problem) - LEAST_TESTED
+    rows = min(rows, spare // 4)
+    sizes = (rows * 2.0 ** np.arange(-3, 5 if rows < 250 else 4)).round().astype(int)
+    if rows >= 100:
+        with suppress(InputError):  # such as too many classes for so few rows
+            record = beside_the_truth(problem, learner, rows, sizes[sizes <= spare].tolist())
+            path.write_text(json.dumps(record | facts))
+
+
+def beside_the_truth(
+    problem: pd.DataFrame, learner: str, rows: int, sizes: list[int]
+) -> dict[str, Any]:
+    """A job on the first rows, and each metric from training on more and testing on the last."""
+    pilot, test = problem[:rows], problem[sizes[-1] :].tail(MOST_TESTED)
+    job: dict[str, Any] = {"label": LABEL, "learners": [{"name": learner}]}
+    job |= {"group": GROUP} if GROUP in problem else {}
+    if problem[LABEL].dtype == float:
+        job["task"] = "regression"
+    elif problem[LABEL].nunique() == 2:
+        job["positive_class"] = pilot[LABEL].value_counts().index[-1]
+    measurement = Measurement.model_validate(job)
+
+    study = study_of(table_from_frame(pilot), measurement)
+    scores: list[Score] = []
+    while chunks := study.next_chunks(scores, max_fits=10**6):
+        scores += [score for chunk in chunks for score in study.run(chunk)]
+    measured = study.measured(scores)
+
+    whole = study_of(table_from_frame(problem[: sizes[-1]]), measurement, table_from_frame(test))
+    split = Split(*np.split(np.arange(len(whole.examples.labels)), [whole.rows]))
+    bound = bind(measurement.learners[0], whole.examples, False)
+    predictions = bound.fit_prefixes(split.train, np.array(sizes), split.test, 0)
+    values = whole.evaluation.findings([Tested(split, predictions)]).values
+    truth = dict(zip(whole.evaluation.names, values.T.tolist(), strict=True))
+    return {"measured": measured.model_dump(mode="json"), "sizes": sizes, "truth": truth}
+
+
+def read_pilots(folder: Path) -> list[Known]:
+    """A case for each metric of each job. Tables with many jobs have less say in each."""
+    records = [json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))]
+    jobs = Counter(record["family"] for record in records)
     pilots = []
-    for path in sorted(folder.glob("*.json")):
-        saved = json.loads(path.read_text())
-        job = CurveRequest(points=saved["points"], pilot=saved["pilot"])
-        points = observations_from(read_columns(job.points, job), metric_asked(job), job.pilot)
-        case = Case(points, np.array(saved["sizes"], float), np.array(saved["errors"]))
-        pilots.append(MeasuredPilot(saved.get("family", f"pilot {path.stem}"), case))
+    for record in records:
+        measured, family = Measured.model_validate(record["measured"]), record["family"]
+        weight = min(1, (12 / jobs[family]) ** 0.5) if family and record["origin"] != "text" else 1
+        others = [name for name in measured.curves[0].metrics if name != "accuracy"]
+        recalls = [name for name in others if name.startswith("recall:")]
+        for name in (None, *(name for name in others if name not in recalls[RECALLS_KEPT:])):
+            metric = name or str(measured.pilot.metric)
+            with suppress(InputError, KeyError):  # measured at too few sizes, or not in the truth
+                case = _case(measured, name, record["sizes"], record["truth"][metric])
+                kind = f"{record['origin']}, {metric.partition(':')[0]}"
+                if np.isfinite(case.true_err).all():
+                    pilots.append(Known(family, kind, case, weight * SAY.get(metric, OTHER_SAY)))
     return pilots
+
+
+def _case(measured: Measured, other: str | None, sizes: list[int], truth: list[float]) -> Case:
+    curve = measured.curves[0]
+    options = CurveOptions(pilot=measured.pilot_of(other) if other else measured.pilot)
+    columns = read_columns([*(curve.points_of(other) if other else curve.points)], options)
+    points = observations_from(columns, metric_asked(options), options.pilot)
+    return Case(points, np.array(sizes, float), errors_of(np.array(truth), points.link))

@@ -173,7 +173,7 @@ def test_sizes_and_orders_are_named_in_their_units():
     assert "80 hours" in summary
     assert "example" not in summary
     pilot = {"rows": 8000, "groups": 800, "group": "patient"}
-    reply = ask("optimize", **F1, pilot=pilot, costs=PER_POINT)
+    reply = ask("optimize", **F1, pilot=pilot, costs=PER_POINT | {"per_point": 40_000})
     assert reply["additional_groups"] == -(-reply["additional"] // 10)
     assert f"{reply['additional_groups']:,} new groups" in reply["summary"][0]
 

@@ -15,7 +15,7 @@ LAW = {"a": 2, "b": 0.5}
     ],
 )
 def test_worked_values(source, unrounded, n_star, total):
-    reply = ask("optimize", costs=COSTS, **source)
+    reply = ask("optimize", costs=COSTS, owned=0, **source)
     assert reply["power_law_n_star"] == pytest.approx(unrounded, abs=0.005)
     assert reply["total_cost"] == pytest.approx(total, abs=0.005)
     assert (reply["n_star"], reply["additional"], reply["data_cost"]) == (n_star,) * 3
@@ -139,7 +139,7 @@ def test_the_sweep_follows_equation_8():
 
 def test_nodes_cost_as_a_dearer_example_does():
     trees = [point | {"model_size": 5 + point["n"] / 10} for point in HALVING]
-    reply = ask("optimize", points=trees, method="power", costs=COSTS | {"per_node": 70})
+    reply = ask("optimize", points=trees, method="power", owned=0, costs=COSTS | {"per_node": 70})
     assert reply["n_star"] == 539  # at 1 + 7 for each example, a quarter of 2154.43
     assert reply["model_cost"] == pytest.approx(70 * 58.9)
     assert reply["total_cost"] == pytest.approx(539 + 70 * 58.9 + 2e5 / 539**0.5)

@@ -73,12 +73,14 @@ def test_a_curve_that_does_not_fall_buys_nothing(method, curve):
     assert codes(reply) & {"flat_curve", "rising_curve"}
 
 
-def test_points_too_noisy_to_tell_are_not_called_flat():
+def test_points_too_noisy_to_tell_are_unclear():
     erratic = points([100, 200, 400, 800, 1600], [0.24, 0.33, 0.2, 0.31, 0.25])
-    reply = ask("optimize", points=erratic, costs=DEAR_ERRORS, owned=1600, max_n=16_000)
-    assert reply["additional"] > 0
-    assert reply["chance_of_loss"] > 0.1
-    assert codes(reply) == {"poor_fit"}
+    reply = ask("optimize", points=erratic, costs=DEAR_ERRORS, max_n=16_000)
+    assert (reply["verdict"], reply["order_now"], reply["find_out_by"]) == (
+        "unclear",
+        0,
+        "more_runs",
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)

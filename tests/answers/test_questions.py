@@ -134,7 +134,7 @@ def test_learners_are_ranked_by_their_own_optima():
 
 def test_a_flat_learner_pays_for_the_examples_that_it_was_measured_on():
     flat = {"learner": "flat", "points": law([50, 100, 200], 0.01, 0)}
-    reply = ask("compare", curves=[*RIVALS, flat], method="power", costs=COSTS)
+    reply = ask("compare", curves=[*RIVALS, flat], method="power", owned=0, costs=COSTS)
     assert (reply["best"], reply["ranking"][0]["n_star"]) == ("flat", 50)
     assert reply["ranking"][0]["total_cost"] == pytest.approx(1050)
     assert "flat_curve" in codes(reply)

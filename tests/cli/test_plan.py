@@ -79,7 +79,7 @@ def test_unequal_errors(plan):
     ("arguments", "words"),
     [
         (["absent.csv", *PRICES], "absent.csv: No such file"),
-        ([*DATASET, "--per-example", "1"], "--per-error, --score-set-size"),
+        ([*DATASET, "--per-example", "1", "--per-error", "2"], "--score-set-size"),
         (["customers.csv", "--label", "churn", *PRICES], "churned"),
         (["customers.csv", *PRICES], "--label"),
         ([*DATASET, *PRICES, "--learner", "forest"], "fast_forest"),

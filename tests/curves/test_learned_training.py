@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 from nstar.curves.learned.forecast import learned_forecast
+from nstar.curves.learned.network import WEIGHTS, shipped_network
 from training import cases
-from training.examples import FUTURE_U, draw_examples, example_of
-from training.pilots import MeasuredPilot
+from training.examples import draw_examples
 from training.tables import read_curves
 
 torch = pytest.importorskip("torch")
@@ -35,10 +34,9 @@ def curves(tmp_path_factory):
 def network(curves):
     torch.set_num_threads(1)
     runs, means = curves
-    pilots = [MeasuredPilot("", cases.pilot(runs[0], 10, np.random.default_rng(0)))]
-    sources = {"runs": runs, "means": means}
-    for origin in ("random", "real"):
-        sources |= {f"{origin} curves": runs, f"{origin} pilots": pilots}
+    known = [cases.Known("", "", cases.pilot(runs[0], 10, np.random.default_rng(0)))]
+    sources = {"runs": runs, "means": means, "random curves": runs}
+    sources |= {"pilots": known, "deep curves": known}
     examples = draw_examples(sources, 1500, np.random.default_rng(0))
     return fitting.fit(examples, fitting.Recipe(members=1, width=16, steps=200, batch=64), seed=0)
 
@@ -51,10 +49,7 @@ def test_training_learns_the_curves_slope(curves, network):
     )
 
 
-def test_training_scores_the_curve_that_is_served(curves, network):
-    case = cases.single(curves[0][3], 9, np.random.default_rng(1))
-    batch = {name: torch.tensor(np.float32([value])) for name, value in example_of(case).items()}
-    outputs = np.log(np.expm1(network(batch["features"][0].numpy())))
-    centre, _ = fitting.predict(torch.tensor(np.float32([outputs])), batch)
-    served = learned_forecast(case.points, network).expected(case.points.n[-1] * np.exp(FUTURE_U))
-    assert expit(centre[0, fitting.NOW :].numpy()) == pytest.approx(served, rel=1e-3)
+def test_the_saved_probes_are_what_training_computes():
+    assert fitting.probe_forecasts(shipped_network()) == pytest.approx(
+        np.load(WEIGHTS)["probes"], abs=1e-5
+    )

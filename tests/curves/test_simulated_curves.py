@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 
 from training import learners
-from training.pilots import read_pilots, simulate_pilot
+from training.pilots import measure_random_pilot, read_pilots
 from training.problems import random_problem
 from training.tables import read_simulated
 
@@ -47,8 +47,10 @@ def test_a_seed_gives_the_same_curves_again(tmp_path):
 
 
 def test_a_pilot_is_read_back_with_the_truth_around_it(tmp_path):
-    simulate_pilot(286, tmp_path / "pilot.json")
-    (pilot,) = read_pilots(tmp_path)
+    measure_random_pilot(3, tmp_path / "pilot.json")
+    pilots = {pilot.kind: pilot for pilot in read_pilots(tmp_path)}
+    assert pilots.keys() >= {"random, error", "random, auc", "random, log_loss"}
+    pilot = pilots["random, error"]
     points = pilot.case.points
     assert pilot.case.true_n[-1] >= 8 * points.pilot_rows
     binomial = np.sqrt(0.25 / points.pilot_rows)

@@ -52,10 +52,9 @@ def test_a_jobs_points_and_pilot_give_its_advice_again():
 
 
 @pytest.mark.parametrize(
-    "options", [{"group": "site"}, {"metric": "balanced_error"}, {"learners": [{"name": "c45"}]}]
+    "options", [{"group": "site"}, {"metric": "auc"}, {"learners": [{"name": "naive_bayes"}]}]
 )
-def test_votes_are_left_out_where_the_forecast_would_misread_them(options):
+def test_every_learners_scores_are_compared_with_the_labels(options):
     x, y = rare_class(0)
     table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "site": np.arange(ROWS) // 5, "y": y})
-    points = nstar.measure(table, "y", **options).curves[0].points
-    assert {point.vote_correlation for point in points} == {None}
+    assert nstar.measure(table, "y", **options).curves[0].points[-1].vote_correlation > 0.6

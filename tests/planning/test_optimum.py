@@ -1,16 +1,18 @@
 """n* and its companions against trying every order, on random curves and price lists."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from nstar.curves.bands import ExactForecast
+from nstar.curves.bands import ExactForecast, FittedForecast
 from nstar.curves.formulas import FormulaFits, power_law
+from nstar.curves.learned.forecast import learned_forecast
 from nstar.curves.lines import Line
-from nstar.curves.methods import forecast_by
 from nstar.curves.observations import Observations
+from nstar.planning.break_even import break_even_price
 from nstar.planning.optimum import (
     Purchase,
-    break_even_price,
     find_optimum,
     most_accurate,
     near_optimal,
@@ -18,7 +20,7 @@ from nstar.planning.optimum import (
 )
 from nstar.planning.prices import PriceList
 from nstar.planning.risk import assess
-from nstar.planning.targets import size_for
+from nstar.planning.targets import cheapest_order, errors_at
 
 METHODS = ("auto", "auto", "power", "linear", "logarithmic", "exponential", "power_floor", "exact")
 
@@ -31,7 +33,10 @@ def random_forecast(rng):
     err = (a * n**-b + rng.uniform(0, 0.1)) * np.exp(rng.normal(0, 0.05, len(n)))
     unknown = np.full(len(n), np.nan)
     observations = Observations(n, np.minimum(err, 1), unknown, np.ones(len(n)), unknown, unknown)
-    return forecast_by(method, FormulaFits(observations))
+    fits = FormulaFits(observations)
+    return (
+        learned_forecast(observations) if method == "auto" else FittedForecast(fits[method], fits)
+    )
 
 
 def random_problem(seed):
@@ -97,12 +102,15 @@ def test_against_brute_force(block):
         high = too_dear[too_dear > best].min(initial=len(n)) - 1
         assert near_optimal(purchase, optimum) == (n[low], n[high]), seed
 
-        n, _, _, running = every_order(purchase, None)
-        for_each = (running[0] - running[1:] - purchase.prices.setup) / (n[1:] - purchase.owned)
-        assert (break_even_price(purchase, optimum) or 0) == pytest.approx(
-            for_each.max(initial=0),
-            abs=1e-12 * max(running[0], 1),  # a saving within rounding counts as none
-        ), seed
+        def buys_at(per_example, purchase=purchase):
+            priced = replace(purchase, prices=replace(purchase.prices, per_example=per_example))
+            _, price, _, running = every_order(priced, purchase.budget)
+            return (price + running).min() < running[0] * (1 - 1e-12)
+
+        if flip := break_even_price(purchase):
+            assert (buys_at(flip * 0.9999), buys_at(flip * 1.0001)) == (True, False), seed
+        else:
+            assert buys_at(0.0) == buys_at(1e12), seed
 
 
 def test_large_optima_follow_equation_7():
@@ -126,9 +134,9 @@ def test_targets_against_brute_force():
         errors = forecast.quantiles(n, np.array([0.8]))[0] if confidence else forecast.expected(n)
         target = errors.min() * rng.uniform(0.9, 2)
         met = n[errors <= target]
-        assert size_for(forecast, target, confidence, 50, 20_000).n == (
-            met[0] if len(met) else None
-        )
+        assert cheapest_order(
+            errors_at(forecast, confidence), target, PriceList(1), 0, (50, 20_000)
+        ) == (met[0] if len(met) else None)
 
 
 class TwoFutures:

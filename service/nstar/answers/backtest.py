@@ -13,7 +13,6 @@ from nstar.answers.points import metric_asked, observations_from, read_columns
 from nstar.arrays import Floats
 from nstar.curves.backtest import Judgement, judge, start_length
 from nstar.curves.formulas import FORMULAS, Formula, held
-from nstar.curves.methods import forecast_by
 from nstar.errors import InputError
 from nstar.planning.hindsight import TrueCurve, cost_differences
 from nstar.planning.optimum import power_law_optimum
@@ -39,7 +38,7 @@ def backtest(request: BacktestRequest) -> BacktestReply:
     choices = grid(max(start_n - 1, 1), whole.n.item(-1))
     n = np.concatenate([rest.n, choices])
     values = np.array(
-        [f.at(n) if f else forecast_by("auto", fits).expected(n) for f in formulas.values()]
+        [f.at(n) if f else curve.forecast_by("auto").expected(n) for f in formulas.values()]
     )
     counts = [len(f.params()) if f else 0 for f in formulas.values()]
     judgements = judge(rest, values[:, : len(rest.n)], counts, request.alpha)

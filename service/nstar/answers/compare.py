@@ -11,11 +11,13 @@ from nstar.answers.curve import Curve, curve_from
 from nstar.answers.points import is_read_as_accuracy, metric_asked, read_columns
 from nstar.answers.purchase import hedged, purchase_of, size_limits, untrained_err
 from nstar.answers.summaries.comparison import comparison_summary
+from nstar.answers.verdict import decide
 from nstar.answers.warnings import READ_AS_ACCURACY
+from nstar.curves.trend import DOUBTFUL, scatter
 from nstar.errors import InputError
 from nstar.metrics.link import with_range_of
-from nstar.planning.crossings import crossings
-from nstar.planning.optimum import Optimum, Purchase, find_optimum
+from nstar.planning.crossings import Crossing, crossings
+from nstar.planning.optimum import Purchase, find_optimum
 from nstar.planning.risk import assess
 from nstar.planning.search import Function
 from nstar.schemas.base import Notice
@@ -53,6 +55,7 @@ def _naming(learner: str, index: int) -> Iterator[None]:
 
 
 def compare_curves(curves: dict[str, Curve], costs: Costs, limits: Limits) -> CompareReply:
+    limits = limits.model_copy(update={"owned": owned_by_all(curves, limits)})
     purchases = _purchases(curves, costs, limits)
     rows = [_ranked(name, curves[name], purchase) for name, purchase in purchases.items()]
     ranking = sorted(rows, key=lambda row: row["total_cost"])
@@ -69,13 +72,17 @@ def compare_curves(curves: dict[str, Curve], costs: Costs, limits: Limits) -> Co
             "warnings": notices,
             "best": ranking[0]["learner"],
             "best_now": min(ranking, key=lambda row: row["total_cost_now"])["learner"],
-            "owned": size_limits(limits, best.options.pilot)[0],
+            "owned": limits.owned,
             "ranking": ranking,
             "crossings": _crossings(curves, max(row["n_star"] for row in ranking)),
         }
     )
-    reply.summary = comparison_summary(reply, best)
+    reply.summary = comparison_summary(reply, best, costs)
     return reply
+
+
+def owned_by_all(curves: dict[str, Curve], limits: Limits) -> int:
+    return size_limits(limits, max(curve.held for curve in curves.values()))[0]
 
 
 def most_accurate(curves: dict[str, Curve]) -> str:
@@ -131,7 +138,7 @@ def _purchases(curves: dict[str, Curve], costs: Costs, limits: Limits) -> dict[s
         )
         for name, purchase in purchases.items():
             purchase.untrained_err, curve = worst / spans[name], curves[name]
-            if not curve.falls and curve.measured:
+            if curve.chance_of_gain <= DOUBTFUL and curve.measured:
                 purchase.max_n = min(curve.measured[0], limits.max_n or MAX_SIZE)
                 purchase.prices.min_order = max(purchase.prices.min_order, purchase.max_n)
     if not costs.is_uncertain:
@@ -144,8 +151,9 @@ def _purchases(curves: dict[str, Curve], costs: Costs, limits: Limits) -> dict[s
 
 
 def _ranked(learner: str, curve: Curve, purchase: Purchase) -> dict[str, Any]:
-    best = find_optimum(purchase).best
-    row = curve.header(best.n) | curve.outcome(best)
+    optimum = find_optimum(purchase)
+    best, risk = optimum.best, assess(purchase, optimum, 0.9)
+    row = curve.header(best.n) | curve.outcome(best) | decide(curve, purchase, best, risk)._asdict()
     if purchase.per_node and curve.growth is None:
         message = "With no `model_size`, it pays nothing for nodes."
         row["warnings"].append(Notice(code="no_model_size", message=message))
@@ -154,7 +162,7 @@ def _ranked(learner: str, curve: Curve, purchase: Purchase) -> dict[str, Any]:
         "n_star": best.n,
         **curve.valued(purchase.now.err, "value_now", "err_now"),
         "total_cost_now": purchase.now.total_cost,
-        "chance_of_loss": assess(purchase, Optimum(best, surveys=[]), 0.9).chance_of_loss,
+        "chance_of_loss": risk.chance_of_loss,
     }
 
 
@@ -167,11 +175,27 @@ def _crossings(curves: dict[str, Curve], largest_optimum: int) -> list[dict[str,
     unit = min(abs(curve.link.span) for curve in curves.values())
 
     def in_one_unit(curve: Curve) -> Function:
-        return lambda n: curve.forecast.expected(n) * (abs(curve.link.span) / unit)
+        return lambda n: curve.planned.expected(n) * (abs(curve.link.span) / unit)
 
     errors = {learner: in_one_unit(curve) for learner, curve in curves.items()}
     return [
         found._asdict()
         | {"measured": found.n <= min(spans[found.before][1], spans[found.after][1])}
         for found in crossings(errors, first, last)
+        if _agrees_with_the_points(found, curves[found.before], curves[found.after])
     ]
+
+
+def _agrees_with_the_points(crossing: Crossing, before: Curve, after: Curve) -> bool:
+    """One must have led beyond noise, and the other must then lead too, or clearly be gaining."""
+    assert before.fits is not None and after.fits is not None
+    one, other = both = before.fits.observations, after.fits.observations
+    n = np.union1d(one.n, other.n)
+    n = n[(n >= max(one.n[0], other.n[0])) & (n <= min(one.n[-1], other.n[-1]))]
+    first, second = (
+        abs(each.link.span) * np.interp(np.log(n), np.log(each.n), each.err) for each in both
+    )
+    noise = min(abs(each.link.span) * scatter(each) for each in both)
+    is_later = n >= crossing.n
+    has_led = is_later.all() or (second - first > noise)[~is_later].any()
+    return bool(has_led and ((first > second)[is_later].any() if is_later.any() else after.falls))

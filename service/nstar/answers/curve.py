@@ -17,15 +17,15 @@ from nstar.answers.points import (
 )
 from nstar.answers.wording import Words
 from nstar.arrays import Floats
-from nstar.curves.bands import ExactForecast
+from nstar.curves.bands import ExactForecast, FittedForecast
 from nstar.curves.forecast import Forecast
 from nstar.curves.formulas import Formula, FormulaFits, power_law
+from nstar.curves.learned.forecast import LearnedForecast, learned_forecast
 from nstar.curves.lines import Line
 from nstar.curves.merging import Columns
-from nstar.curves.methods import forecast_by
 from nstar.curves.model_size import fit_growth
 from nstar.curves.observations import Observations
-from nstar.curves.stability import CLEAR_FALL, REACH, shows_a_fall
+from nstar.curves.trend import CLEAR, Shape, counted_on, shape_of
 from nstar.errors import InputError
 from nstar.metrics.link import Link, link_for, with_range_of
 from nstar.metrics.metric import Metric
@@ -50,27 +50,46 @@ class Curve:
         return self.options.method if self.fits else "power"
 
     @cached_property
-    def forecast(self) -> Forecast:
-        if self.fits is None:
-            return ExactForecast(self.power, self.link.ceiling)
-        return forecast_by(self.method, self.fits)
+    def _learned(self) -> LearnedForecast | None:
+        return learned_forecast(self.fits.observations) if self.fits else None
 
     @cached_property
+    def forecast(self) -> Forecast:
+        return self.forecast_by(self.method)
+
+    def forecast_by(self, method: Method) -> Forecast:
+        if self.fits is None or self._learned is None:
+            return ExactForecast(self.power, self.link.ceiling)
+        return self._learned if method == "auto" else FittedForecast(self.fits[method], self.fits)
+
+    @property
+    def chance_of_gain(self) -> float:
+        """That more examples help at all. It is the learned forecast's, whatever the method."""
+        return (
+            self._learned.chance_of_gain if self._learned else float(self.power.params()["b"] > 0)
+        )
+
+    @property
     def falls(self) -> bool:
-        """Whether anything shows that more examples help."""
+        """Whether it is clear that more examples help."""
+        return self.chance_of_gain >= CLEAR
+
+    @cached_property
+    def planned(self) -> Forecast:
+        """The forecast, less any gain that is too doubtful to plan on."""
         if self.fits is None:
-            return self.power.params()["b"] > 0
-        if shows_a_fall(self.fits):
-            return True
-        if self.method != "auto":
-            return False
-        # The learned forecast knows curves that rise before they fall, or are too noisy to tell.
-        last, later = self.forecast.expected(self.fits.observations.n[-1] * np.array([1.0, REACH]))
-        return bool(later < (1 - CLEAR_FALL) * last)
+            return self.forecast
+        return counted_on(self.forecast, self.fits.observations, self.chance_of_gain)
+
+    @cached_property
+    def shape(self) -> Shape:
+        if self.fits is None:
+            return "rising" if self.power.params()["b"] < 0 else "level"
+        return shape_of(self.fits.observations)
 
     @cached_property
     def growth(self) -> Line | None:
-        return self.fits and fit_growth(self.fits.observations)
+        return fit_growth(self.fits.observations) if self.fits else None
 
     @cached_property
     def words(self) -> Words:
@@ -84,6 +103,13 @@ class Curve:
         n = self.fits.observations.n
         return int(n.item(0)), int(n.item(-1))
 
+    @property
+    def held(self) -> int:
+        """What is owned unless a question says otherwise: the pilot, or the largest size."""
+        if self.options.pilot:
+            return self.options.pilot.rows
+        return self.measured[1] if self.measured else 0
+
     def header(self, *sizes: int) -> dict[str, Any]:
         """The fields of every reply, for an answer that rests on the forecast at these sizes."""
         notices = [*self.warnings]
@@ -92,6 +118,7 @@ class Curve:
         return self.power.params(self.link.formula_unit) | {
             "metric": metric_named(self.options),
             "method": self.method,
+            "chance_of_gain": self.chance_of_gain,
             "warnings": notices,
         }
 
@@ -105,16 +132,20 @@ class Curve:
         as_rate = err if self.link.metric.has_err else None
         return {value_name: self.link.value(err), err_name: as_rate}
 
-    def band(self, n: Floats, level: float) -> list[tuple[float, float, float]]:
+    def band(
+        self, n: Floats, level: float, expected: list[float] | None = None
+    ) -> list[tuple[float, float, float]]:
         """(expected, least, largest) err at each size. The band always holds the expected err."""
         low, high = self.forecast.quantiles(n, np.array([1 - level, 1 + level]) / 2).tolist()
         return [
             (err, min(below, err), max(above, err))
-            for err, below, above in zip(self.forecast.expected(n).tolist(), low, high, strict=True)
+            for err, below, above in zip(
+                expected or self.forecast.expected(n).tolist(), low, high, strict=True
+            )
         ]
 
     def rows_to_prove(self, err_now: float, err_then: float) -> int | None:
-        return self.fits and rows_to_prove(self.fits.observations, err_now, err_then)
+        return rows_to_prove(self.fits.observations, err_now, err_then) if self.fits else None
 
 
 def read_curve(request: CurveRequest) -> Curve:
@@ -134,7 +165,7 @@ def read_curve(request: CurveRequest) -> Curve:
     a, b = request.power_law.a, request.power_law.b
     curve = Curve(request, link, power_law(max(a / link.formula_unit, 5e-324), b))
     if not curve.falls:
-        curve.warnings.append(warnings.no_fall(curve.words, b, is_measured=False))
+        curve.warnings.append(warnings.no_fall(curve.words, curve.shape))
     return curve
 
 
@@ -155,5 +186,7 @@ def fitted_curve(observations: Observations, options: CurveOptions) -> Curve:
             f"{observations.n[-1]:,.0f} to be a learning curve. Measure sizes further apart.",
             "points",
         )
+    if not curve.falls:
+        curve.warnings.append(warnings.no_fall(curve.words, curve.shape))
     curve.warnings += warnings.about_points(curve.words, fits, curve.falls)
     return curve

@@ -9,12 +9,13 @@ from nstar.answers.cost_curve import cost_rows, curve_sizes, sweep
 from nstar.answers.curve import Curve, read_curve
 from nstar.answers.purchase import hedged, purchase_of, require_model_size
 from nstar.answers.summaries.purchase import purchase_summary
+from nstar.answers.verdict import decide
 from nstar.metrics.link import POINT, Link
+from nstar.planning.break_even import break_even_price, order_break_even_price
 from nstar.planning.hedging import Hedge
 from nstar.planning.optimum import (
     Outcome,
     Purchase,
-    break_even_price,
     find_optimum,
     most_accurate,
     near_optimal,
@@ -39,15 +40,18 @@ def advise(curve: Curve, request: PurchaseTerms) -> OptimizeReply:
     optimum = find_optimum(purchase)
     best, now, measured = optimum.best, purchase.now, curve.measured
     risk = assess(purchase, optimum, request.level)
-    first = first_batch(purchase, optimum, risk, measured[1]) if measured else None
+    first = first_batch(purchase, optimum, risk, measured[1]) if measured and curve.falls else None
     saving = now.total_cost - best.total_cost
     sizes = curve_sizes(curve, purchase, best, request)
     _, *errors = (
-        curve.band(np.array([float(best.n)]), request.level)[0] if best.n else [best.err] * 3
+        curve.band(np.array([float(best.n)]), request.level, [best.err])[0]
+        if best.n
+        else [best.err] * 3
     )
     reply = OptimizeReply.model_validate(
         curve.header(best.n)
         | curve.outcome(best)
+        | decide(curve, purchase, best, risk, first)._asdict()
         | curve.valued(now.err, "value_now", "err_now")
         | {
             "summary": [],
@@ -62,13 +66,9 @@ def advise(curve: Curve, request: PurchaseTerms) -> OptimizeReply:
             "chance_of_loss": risk.chance_of_loss,
             "n_star_range": _range(*risk.n_star if measured else (best.n, best.n)),
             "near_optimal": _range(*near_optimal(purchase, optimum)),
-            "break_even_price": break_even_price(purchase, optimum),
-            "order_break_even_price": (
-                (saving + best.data_cost - purchase.prices.setup) / best.additional
-                if best.additional
-                else None
-            ),
-            "limited_by": _binding_limit(purchase, best) if curve.falls else None,
+            "break_even_price": None if hedge else break_even_price(purchase),
+            "order_break_even_price": order_break_even_price(purchase, best),
+            "limited_by": _binding_limit(purchase, best),
             "budget_buys": None
             if request.budget is None
             else curve.outcome(most_accurate(purchase)),

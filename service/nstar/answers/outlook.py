@@ -18,9 +18,7 @@ def outlook(request: OutlookRequest) -> OutlookReply:
 
 
 def look_ahead(curve: Curve, terms: Priced, level: float = 0.9) -> OutlookReply:
-    owned, max_n = size_limits(
-        terms, curve.options.pilot, curve.measured[1] if curve.measured else 0
-    )
+    owned, max_n = size_limits(terms, curve.held)
     if not owned:
         raise InputError("The outlook multiplies the examples you have: give `owned`.", "owned")
     prices, sizes = prices_given(terms), [owned * times for times in MULTIPLES]

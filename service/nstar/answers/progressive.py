@@ -109,8 +109,6 @@ def _projected_optimum(curve: Curve, purchase: Purchase, fraction: float) -> Out
     start = whole.part(slice(start_length(whole.n, fraction)))
     seen = fitted_curve(start, curve.options)
     owned = min(purchase.prices.round_up(int(start.n.item(-1))), purchase.bands[-1].last)
-    more = 0
-    if seen.falls:
-        more = find_optimum(replace(purchase, forecast=seen.forecast, owned=owned)).best.additional
+    more = find_optimum(replace(purchase, forecast=seen.planned, owned=owned)).best.additional
     paid = purchase.prices.price(owned) + purchase.prices.price(more)
     return purchase.outcomes([owned + more], [paid])[0]

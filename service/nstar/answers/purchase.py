@@ -6,6 +6,7 @@ import numpy as np
 
 from nstar.answers.curve import Curve
 from nstar.answers.points import baseline_err
+from nstar.curves.trend import DOUBTFUL
 from nstar.errors import InputError
 from nstar.metrics.link import POINT, Link
 from nstar.metrics.metric import Metric
@@ -13,7 +14,7 @@ from nstar.planning.hedging import Hedge, hedge
 from nstar.planning.optimum import Purchase
 from nstar.planning.prices import PriceList
 from nstar.schemas.costs import Costs, Uncertain
-from nstar.schemas.points import MAX_SIZE, Pilot
+from nstar.schemas.points import MAX_SIZE
 from nstar.schemas.questions import Limits, Priced
 
 
@@ -59,15 +60,20 @@ def worth_of(costs: Costs, metric: Metric) -> tuple[float, float]:
     return low * fewest, high * most
 
 
+def worth_in_the_middle(costs: Costs, metric: Metric) -> float:
+    """Of a range, its geometric middle."""
+    low, high = worth_of(costs, metric)
+    return low if low == high else math.sqrt(low) * math.sqrt(high)
+
+
 def error_weight(costs: Costs, link: Link) -> float:
-    """The cost of an err of 1; for a range, its geometric middle."""
-    low, high = worth_of(costs, link.metric)
-    return abs(link.span) * (low if low == high else math.sqrt(low) * math.sqrt(high))
+    """The cost of an err of 1."""
+    return abs(link.span) * worth_in_the_middle(costs, link.metric)
 
 
-def size_limits(limits: Limits, pilot: Pilot | None, otherwise: int = 0) -> tuple[int, int]:
-    """Examples owned, and the most that may be held."""
-    owned = limits.owned if limits.owned is not None else pilot.rows if pilot else otherwise
+def size_limits(limits: Limits, held: int) -> tuple[int, int]:
+    """Examples owned, which by default are those `held`, and the most that may be."""
+    owned = held if limits.owned is None else limits.owned
     if limits.max_n is not None and limits.max_n < owned:
         raise InputError(
             f"`max_n` is {limits.max_n:,}, but {owned:,} examples are owned already. It counts "
@@ -97,16 +103,15 @@ def require_an_end(costs: Costs, max_n: int | None) -> None:
 
 
 def purchase_of(curve: Curve, costs: Costs, limits: Limits) -> Purchase:
-    """A curve that has not been seen to fall allows no purchase, whatever a forecast may hope."""
-    owned, max_n = size_limits(limits, curve.options.pilot)
-    if curve.falls:
+    owned, max_n = size_limits(limits, curve.held)
+    if curve.chance_of_gain > DOUBTFUL:
         require_an_end(costs, limits.max_n)
     return Purchase(
-        curve.forecast,
+        curve.planned,
         price_list(costs),
         error_weight(costs, curve.link),
         owned,
-        max_n if curve.falls else owned,
+        max_n,
         limits.budget,
         curve.growth,
         costs.per_node,
@@ -126,4 +131,6 @@ def untrained_err(curve: Curve) -> float:
     if curve.falls and guessing is None and curve.link.ceiling == 1:
         return 1.0
     first = curve.measured[0] if curve.measured else 1
-    return max(float(curve.forecast.expected(np.array([1.0, first])).max()), guessing or 0)
+    if not curve.falls and curve.shape not in ("stopped", "turned"):
+        return curve.planned.expected(np.array([float(first)])).item()  # a model adds nothing
+    return max(float(curve.planned.expected(np.array([1.0, first])).max()), guessing or 0)

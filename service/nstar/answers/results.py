@@ -10,8 +10,8 @@ from nstar.answers.compare import better_model, compare_curves, most_accurate, r
 from nstar.answers.curve import Curve, curve_from
 from nstar.answers.optimize import advise
 from nstar.answers.outlook import look_ahead
-from nstar.answers.points import metric_named, read_columns
-from nstar.curves.learned.votes import read_votes
+from nstar.answers.points import baseline_err, metric_named, read_columns
+from nstar.answers.verdict import DOUBTS
 from nstar.schemas.base import Notice
 from nstar.schemas.curves import CurvePoints, Measured
 from nstar.schemas.measurement import Measurement
@@ -22,7 +22,7 @@ from nstar.schemas.results import ClassOutlook, MeasuredCurve, Provenance, Resul
 
 ONE_SIDED_95 = 1.645
 MOST_CLASS_OUTLOOKS = 200
-CAVEATS = ("not_a_random_sample", "encoder_unavailable")  # warnings that advice must open with
+CAVEATS = (*DOUBTS, "encoder_unavailable")  # warnings that advice must open with
 
 Question = TypeVar("Question", bound=CurveOptions)
 
@@ -46,7 +46,6 @@ def result_of(measurement: Measurement, measured: Measured, dataset_hash: str | 
     answered, warnings = [], [*measured.warnings]
     for points in order:
         curve = curves[points.learner]
-        assert curve.fits is not None
         warnings += _no_skill(points.learner, curve)
         answered.append(
             MeasuredCurve(
@@ -58,12 +57,11 @@ def result_of(measurement: Measurement, measured: Measured, dataset_hash: str | 
                 classes=_class_outlooks(points, measured),
             )
         )
-    guessing = curve.fits.observations.baseline
     return Result(
         **dict(measured) | {"curves": answered, "warnings": warnings},
         metric=metric_named(options),
         comparison=comparison,
-        baseline_err=guessing if curve.link.metric.has_err else None,
+        baseline_err=baseline_err(pilot, curve.link) if curve.link.metric.has_err else None,
         terms=terms,
         provenance=Provenance(
             specification=measurement.model_dump(mode="json", exclude={"webhook_url"}),
@@ -116,10 +114,9 @@ def _no_skill(learner: str, curve: Curve) -> list[Notice]:
     err, noise = points.err.item(-1), math.sqrt(points.sampling_variance().item(-1))
     if points.baseline is None or not err + ONE_SIDED_95 * noise >= points.baseline:
         return []
-    votes = read_votes(points)
     outlook = (
-        "But its votes follow the labels ever more closely, so more examples may change that."
-        if votes and votes.belief_in_learning
+        "But it is learning, so more examples may change that."
+        if curve.falls
         else "Better features or another learner may help more than more data."
     )
     guess = "the majority class" if words.metric.has_err else "the same for every row"

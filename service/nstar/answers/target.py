@@ -10,7 +10,7 @@ from nstar.answers.purchase import prices_given, size_limits, untrained_err
 from nstar.answers.summaries.target import target_summary
 from nstar.errors import InputError
 from nstar.planning.prices import PriceList
-from nstar.planning.targets import Reach, chances_below, size_for
+from nstar.planning.targets import Best, best_within, chances_below, cheapest_order, errors_at
 from nstar.schemas.questions import Goal, Priced, TargetReply, TargetRequest
 
 
@@ -19,17 +19,18 @@ def target(request: TargetRequest) -> TargetReply:
 
 
 def reach_target(curve: Curve, goal: Goal, terms: Priced) -> TargetReply:
-    owned, max_n = size_limits(terms, curve.options.pilot)
+    owned, max_n = size_limits(terms, curve.held)
     err, prices = _target_err(curve, goal), prices_given(terms)
-    n, least_err = _reach(curve, err, goal.confidence, owned, max_n)
+    n, best = _reach(curve, err, goal.confidence, prices or PriceList(0), owned, max_n)
     reply: dict[str, Any] = {
         "summary": [],
         "reachable": n is not None,
         "n": n,
         "owned": owned,
+        "best_n": best.n,
         "confidence": goal.confidence,
         **curve.valued(err, "target_value", "target_err"),
-        **curve.valued(least_err, "best_value", "least_err"),
+        **curve.valued(best.err, "best_value", "least_err"),
         **dict.fromkeys(
             ("additional", "additional_groups", "data_cost", "chance", "within_limits")
         ),
@@ -39,7 +40,7 @@ def reach_target(curve: Curve, goal: Goal, terms: Priced) -> TargetReply:
     if n is not None:
         reply["additional"] = n - owned
         reply["additional_groups"] = curve.words.groups(n - owned)
-        reply["data_cost"] = prices and prices.price(prices.round_up(n - owned))
+        reply["data_cost"] = prices and prices.price(n - owned)
         reply["chance"] = _chance(curve, n, err)
     if terms.max_n is not None or (prices and terms.budget is not None):
         bands = (prices or PriceList(0)).bands(max_n - owned, terms.budget)
@@ -52,7 +53,7 @@ def reach_target(curve: Curve, goal: Goal, terms: Priced) -> TargetReply:
         reply["within_limits"] = curve.valued(there) | {
             "n": most,
             "chance": _chance(curve, most, err) if most else 0,
-            "enough": n is not None and n <= most,
+            "enough": n == owned or any(n and b.first <= n - owned <= b.last for b in bands),
         }
     answer = TargetReply.model_validate(curve.header(*[n] if n else []) | reply)
     answer.summary = target_summary(answer, terms, curve)
@@ -74,16 +75,26 @@ def _target_err(curve: Curve, goal: Goal) -> float:
     return goal.target_err
 
 
-def _reach(curve: Curve, err: float, confidence: float | None, owned: int, max_n: int) -> Reach:
-    first, last = max(owned, 1), max_n
-    if not curve.falls:
-        # Such a curve promises nothing by extrapolation, in either direction.
-        smallest, largest = curve.measured or (1, 1)
-        first = min(max(first, smallest), max_n)
-        last = min(max(first, largest), max_n)
-    reach = size_for(curve.forecast, err, confidence, first, last)
+def _reach(
+    curve: Curve, err: float, confidence: float | None, prices: PriceList, owned: int, max_n: int
+) -> tuple[int | None, Best]:
+    """The size after the cheapest order that meets the target, and the best that there is."""
+    smallest, largest = curve.measured or (1, 1)
+    first, tested = max(owned, 1), int(min(curve.forecast.horizon, max_n))
+    if not curve.falls:  # such a curve promises nothing by extrapolation, in either direction
+        first, tested = min(max(first, smallest), max_n), min(largest, max_n)
+    tested = max(first, tested)
+    # A formula is followed as far as it goes, as in the papers, and the reply warns.
+    last = max_n if curve.falls and curve.method != "auto" else tested
+    errors = errors_at(curve.forecast, confidence)
     # Only rounding, or a formula leaving its range, brings a forecast to exactly zero.
-    return reach._replace(n=None) if err == 0 and curve.falls else reach
+    order = (
+        None
+        if err == 0 and curve.falls
+        else cheapest_order(errors, err, prices, owned, (first, last))
+    )
+    best = best_within(errors, first, max(tested, owned + (order or 0)))
+    return None if order is None else owned + order, best
 
 
 def _chance(curve: Curve, n: int, err: float) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 
 from nstar.answers.wording import Words
 from nstar.curves.formulas import FormulaFits
+from nstar.curves.trend import Shape
 from nstar.schemas.base import Notice
 
 NO_CHI_SQUARE = Notice(
@@ -16,29 +17,18 @@ READ_AS_ACCURACY = Notice(
 )
 
 
-def no_fall(words: Words, b: float, is_measured: bool) -> Notice:
-    metric = words.metric
-    if b > -1e-9:
-        return Notice(
-            code="flat_curve",
-            message=f"The curve is flat: {words.the} {metric.improve}s by no more than noise, so "
-            f"nothing shows that more {words.units} would help. Try another learner or better "
-            "features.",
-        )
+def no_fall(words: Words, shape: Shape) -> Notice:
+    doubt = f"Nothing shows yet that more {words.units} would help: {words.why(shape)}."
+    if shape != "rising":
+        return Notice(code="flat_curve", message=doubt)
     hint = " If these values are accuracy, give them as `accuracy`; if another score, its `metric`."
-    return Notice(
-        code="rising_curve",
-        message=f"The curve {metric.worsen}s: {words.the} gets worse as {words.units} are added, "
-        f"so nothing shows that more would help.{hint * (is_measured and metric.name == 'error')}",
-    )
+    return Notice(code="rising_curve", message=doubt + hint * (words.metric.name == "error"))
 
 
 def about_points(words: Words, fits: FormulaFits, falls: bool) -> list[Notice]:
     n, err = fits.observations.n, fits.observations.err
     notices = []
-    if not falls:
-        notices.append(no_fall(words, fits.power.params()["b"], is_measured=True))
-    elif fits.power.r2 < 0.5 or fits.power.line.slope >= 0:
+    if falls and (fits.power.r2 < 0.5 or fits.power.line.slope >= 0):
         notices.append(
             Notice(
                 code="poor_fit",

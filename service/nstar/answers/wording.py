@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from nstar.curves.trend import Shape
 from nstar.metrics.link import POINT, Link
 from nstar.metrics.metric import Metric, write_number
 from nstar.schemas.points import Pilot
@@ -13,6 +14,10 @@ def amount(value: float) -> str:
     if abs(value) >= 100 or value == round(value):
         return f"{value:,.0f}"
     return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
+
+
+def outcome(saving: float, gains: str, loses: str) -> str:
+    return f"{loses if saving < 0 else gains} {amount(abs(saving))}"
 
 
 def chance(probability: float) -> str:
@@ -59,9 +64,17 @@ class Words:
     def unit(self) -> str:
         return self.units.removesuffix("s")
 
-    @property
-    def no_gain(self) -> str:
-        return f"{self.the} does not {self.metric.improve} as {self.units} are added"
+    def why(self, shape: Shape) -> str:
+        """Why points of this shape do not show that more data helps."""
+        improves, worsens = f"{self.metric.improve}s", f"{self.metric.worsen}s"
+        return {
+            "rising": f"{self.the} {worsens} as {self.units} are added",
+            "turned": f"{self.the} improved at first, but has since got worse",
+            "stopped": f"{self.the} improved at first, but has since levelled off",
+            "at_chance": f"{self.the} has not moved from what may be mere guessing, as happens "
+            "both before a model takes off and when it never will",
+            "level": f"{self.the} {improves} by no more than its noise",
+        }[shape]
 
     def value(self, value: float) -> str:
         return self.metric.write(value)

@@ -74,9 +74,7 @@ def plan(arguments: argparse.Namespace) -> int:
             [NamedCurve(learner=c.name, points=[*c.points]) for c in sheet.curves],
             sheet.warnings,
         )
-        largest = max(point.n for curve in sheet.curves for point in curve.points)
         question = {
-            "owned": largest,
             "size_unit": sheet.size_unit,
             "metric": sheet.metric,
         } | question

@@ -124,14 +124,14 @@ def resolve_zeros(observations: Observations) -> Floats:
     """The errors, with each zero replaced by half of the least error that could have been seen.
 
     That is one wrong answer in the test set, or the least other error if that is smaller.
-    Zeros with nothing to go by are all alike, and any negligible value gives b = 0.
+    With nothing to go by, the test set is taken to be as large as the largest size.
     """
     err = observations.err
     if np.count_nonzero(err) == len(err):
         return err
     least = np.fmin(1 / observations.n_test, err[err > 0].min(initial=np.inf))
     if not err.any():
-        least = np.nan_to_num(least, posinf=2e-12).min()
+        least = np.nan_to_num(least, posinf=1 / observations.n[-1]).min()
     return np.where(err > 0, err, np.maximum(least / 2, 1e-300))
 
 

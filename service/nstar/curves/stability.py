@@ -1,4 +1,4 @@
-"""Tests of a pilot: does its error fall at all, and has the projection stopped moving?"""
+"""A test of a pilot: has the power law's projection stopped moving?"""
 
 import math
 from bisect import bisect_right
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from nstar.curves.formulas import FormulaFits, bounded_exp
 
-CLEAR_FALL = 0.05  # of the error
 REACH = 4  # the projection is for this many times the largest size
 _SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # of the largest size: where the fit is repeated
 _TOLERANCE = 0.1  # of the last projection
@@ -26,16 +25,6 @@ class Stability(NamedTuple):
     change: float | None
     projected_at: int
     steps: list[Step]
-
-
-def shows_a_fall(fits: FormulaFits) -> bool:
-    """True if the error ends a tenth below its start, or its trend is large or beyond noise."""
-    err, line = fits.observations.err, fits.power.line
-    if err.item(-1) < 0.9 * err.item(0):
-        return True
-    drop = line.slope * (fits.log_n.item(0) - fits.log_n.item(-1))  # in ln err
-    beyond_noise = (line.points - 2) * line.r2 >= 2 * (1 - line.r2)  # t² ≥ 2
-    return drop > CLEAR_FALL or (drop > 1e-9 and (beyond_noise or line.points == 2))
 
 
 def stability(fits: FormulaFits) -> Stability:

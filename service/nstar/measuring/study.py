@@ -44,7 +44,6 @@ class StudiedLearner:
     is_tree: bool
     smallest_size: int = 1
     why_no_smaller: str = ""
-    has_familiar_votes: bool = False  # whether the forecast was trained on scores like its own
     is_bagged: bool = False  # whether it binds to a BaggedLearner
 
 
@@ -66,7 +65,6 @@ def named_learners(measurement: Measurement, examples: Examples) -> list[Studied
             cache(partial(estimated_seconds, spec, examples)),
             spec.name in SINGLE_TREES,
             *smallest_size(spec),
-            has_familiar_votes=spec.name == "fast_forest",
             is_bagged=spec.name == "fast_forest"
             and spec.params.n_estimators >= _FEWEST_BAGGED_TREES,
         )
@@ -124,6 +122,8 @@ class Study:
         self._scorekeeper = Scorekeeper(self.evaluation, own_metric, self.design.pool_folds)
         self.metric = self._scorekeeper.metric
         self._own_metric = own_metric
+        # The forecast is trained on pilots, and the papers' protocols have too many fits for it.
+        self._with_votes = measurement.protocol.name == "auto" and not own_metric
         self._data_warnings = data_warnings
         calibrate = self.evaluation.needs_probabilities
         self._bound = [cache(partial(learner.bind, examples, calibrate)) for learner in learners]
@@ -166,13 +166,7 @@ class Study:
         for trial in trials:
             learner = self.learners[trial.learner]
             folds = list(filter(None, map_folds(partial(self._fit, trial), trial.splits)))
-            # The forecast knows votes only beside plain errors, and of independent rows.
-            with_votes = (
-                learner.has_familiar_votes
-                and self._scorekeeper.seen_rows > 0
-                and self.examples.groups is None
-            )
-            scores.append(self._scorekeeper.score(trial, learner.label, folds, with_votes))
+            scores.append(self._scorekeeper.score(trial, learner.label, folds, self._with_votes))
         return scores
 
     def measured(self, scores: Sequence[Score]) -> Measured:

@@ -50,7 +50,6 @@ METRICS = (
         low=0,
         aliases=("mean_absolute_percentage_error",),
         is_mean=True,
-        power=2,
     ),
     Metric(name="perplexity", title="perplexity", low=1, aliases=("ppl",)),
     Metric(name="loss", title="loss", low=0, is_mean=True),

@@ -11,14 +11,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
 from nstar.arrays import Floats
 from nstar.metrics.metric import Metric
 
 POINT = 0.01  # of a metric, in its own units
-_ODDS_WITHOUT_BASELINE = 0.25  # at the largest size
-_LARGEST_ODDS = 1e9
+_ERR_WITHOUT_BASELINE = 0.25  # at the largest size
+_LARGEST_ERR = 1e9
+_WIDEST_RATIO = 1e4  # of the values to the span that they give
 
 Numbers = TypeVar("Numbers", float, Floats)
 
@@ -29,9 +28,13 @@ class Link:
     span: float  # negative where higher is better
 
     @property
+    def is_bounded(self) -> bool:
+        return _is_bounded(self.metric)
+
+    @property
     def ceiling(self) -> float:
         """The largest err."""
-        return 1.0 if _is_bounded(self.metric) else _LARGEST_ODDS ** (1 / self.metric.power)
+        return 1.0 if self.is_bounded else _LARGEST_ERR
 
     @property
     def formula_unit(self) -> float:
@@ -47,26 +50,6 @@ class Link:
     def values_between(self, one: float, other: float) -> tuple[float, float]:
         low, high = sorted([self.value(one), self.value(other)])
         return low, high
-
-    def rate(self, err: Floats) -> Floats:
-        """From 0 to 1. An unbounded err is taken for odds, so a power law stays a line in them."""
-        if _is_bounded(self.metric):
-            return err
-        odds = err**self.metric.power
-        return odds / (1 + odds)
-
-    def rate_slope(self, err: Floats) -> Floats:
-        """The derivative of `rate`, which carries a small spread over to it."""
-        if _is_bounded(self.metric):
-            return np.ones_like(err)
-        power = self.metric.power
-        return power * err ** (power - 1) / (1 + err**power) ** 2
-
-    def err_of_rate(self, rate: Floats) -> Floats:
-        if _is_bounded(self.metric):
-            return rate
-        odds = rate / np.maximum(1 - rate, 1 / _LARGEST_ODDS)
-        return np.asarray(odds ** (1 / self.metric.power))
 
 
 def _is_bounded(metric: Metric) -> bool:
@@ -92,8 +75,8 @@ def link_for(metric: Metric, values: Floats, baseline: float | None = None) -> L
     if _is_bounded(metric):
         return Link(metric, direction * (metric.high - metric.low))
     distances = abs(values - metric.best)
-    last = max(distances.item(-1), float(distances.max()) / _LARGEST_ODDS ** (1 / 3))
+    last = max(distances.item(-1), float(distances.max()) / _WIDEST_RATIO)
     span = 0.0 if baseline is None else abs(baseline - metric.best)
-    if span * _LARGEST_ODDS ** (1 / 3) <= last:
-        span = last / _ODDS_WITHOUT_BASELINE ** (1 / metric.power)
+    if span * _WIDEST_RATIO <= last:
+        span = last / _ERR_WITHOUT_BASELINE
     return Link(metric, direction * (span if span > 1e-200 else 1.0))

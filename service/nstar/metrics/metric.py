@@ -15,7 +15,6 @@ class Metric:
     is_mean: bool = False  # of a loss on each prediction, which `per_error` can therefore price
     has_err: bool = False  # whether its distance from the best, over its range, is called `err`
     in_percent: bool = False  # how it is written; its values are fractions all the same
-    power: int = 1  # 2 where its square is what falls as an error rate does
     also_out_of_100: bool = False  # whether people give it from 0 to 100 as often as from 0 to 1
 
     @property

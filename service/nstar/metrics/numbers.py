@@ -34,7 +34,6 @@ METRICS = (
         low=0,
         aliases=("mean_absolute_error",),
         is_mean=True,
-        power=2,
         estimate=_mae,
     ),
     NumberMetric(
@@ -42,7 +41,6 @@ METRICS = (
         title="RMSE",
         low=0,
         aliases=("root_mean_squared_error",),
-        power=2,
         estimate=_rmse,
     ),
     NumberMetric(

@@ -164,32 +164,6 @@ def near_optimal(purchase: Purchase, optimum: Optimum) -> tuple[int, int]:
     return purchase.owned + int(low), purchase.owned + int(walk(1)[0])
 
 
-def break_even_price(purchase: Purchase, optimum: Optimum) -> float | None:
-    """The most that any order saves for each example, after its set-up cost.
-
-    The budget is left aside, since what it buys depends on the price in question.
-    """
-    prices, most = purchase.prices, purchase.max_n - purchase.owned
-    first, step = prices.round_up(1), prices.batch_size
-    if first > most:
-        return None
-    at_stake = purchase.now.total_cost - prices.setup
-
-    def loss_for_each(q: Floats) -> Floats:
-        return (purchase.running_cost(q) - at_stake) / q
-
-    # The survey usually settles it, since no order saves more than all that is at stake.
-    loss, surveyed = 0.0, 0
-    if optimum.surveys and optimum.surveys[0].band.first == first:
-        band, q, totals = optimum.surveys[0]
-        losses = (totals - (at_stake + band.fixed)) / q - band.unit
-        loss, surveyed = least(loss_for_each, q, losses, step)[1], band.last
-    if surveyed + step <= most and -loss * surveyed < at_stake:
-        q = grid(max(surveyed, first), most - most % step, step)
-        loss = min(loss, least(loss_for_each, q, loss_for_each(q), step)[1])
-    return -loss if loss < -1e-12 * purchase.now.total_cost / first else None
-
-
 def most_accurate(purchase: Purchase) -> Outcome:
     """The allowed order with the least expected error, whatever its price."""
     step = purchase.prices.batch_size

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from nstar.arrays import Floats
+
 
 class Band(NamedTuple):
     """Orders from `first` to `last`, whose price is fixed + unit · q."""
@@ -40,6 +44,13 @@ class PriceList:
             if q >= first:
                 return fixed + unit * q
         return 0.0
+
+    def at_base_price(self, q: Floats) -> Floats:
+        """How many examples of each order cost `per_example`."""
+        if not self.tiers:
+            return q
+        first = self.tiers[0][0]
+        return q * (q < first) if self.all_units else np.minimum(q, first - 1)
 
     def round_up(self, q: int) -> int:
         """The smallest order of at least q examples."""

@@ -1,4 +1,4 @@
-"""The size that reaches an error rate, and the chance of reaching it at a size."""
+"""The size that reaches a target, and the chance of reaching it at a size."""
 
 from typing import NamedTuple
 
@@ -6,34 +6,48 @@ import numpy as np
 
 from nstar.arrays import Floats
 from nstar.curves.forecast import Forecast
-from nstar.planning.search import edge, grid
+from nstar.planning.prices import PriceList
+from nstar.planning.search import Function, edge, grid, least
 
 _LEVELS = np.concatenate([[0.001, 0.005], np.arange(1, 100) / 100, [0.995, 0.999]])
 
 
-class Reach(NamedTuple):
-    n: int | None
-    least_err: float
+class Best(NamedTuple):
+    n: int
+    err: float
 
 
-def size_for(
-    forecast: Forecast, target: float, confidence: float | None, first: int, last: int
-) -> Reach:
-    """The least size in [first, last] whose error, expected or at that confidence, meets it."""
-    levels = np.array([confidence or 0.5])
+def errors_at(forecast: Forecast, confidence: float | None) -> Function:
+    """The err that is expected, or that is not exceeded with that confidence."""
+    if confidence is None:
+        return forecast.expected
+    return lambda n: forecast.quantiles(n, np.array([confidence]))[0]
 
-    def errors(n: Floats) -> Floats:
-        return forecast.expected(n) if confidence is None else forecast.quantiles(n, levels)[0]
 
+def best_within(errors: Function, first: int, last: int) -> Best:
     n = grid(first, last)
-    values = errors(n)
+    size, err = least(errors, n, errors(n))
+    return Best(int(size), err)
+
+
+def cheapest_order(
+    errors: Function, target: float, prices: PriceList, owned: int, sizes: tuple[int, int]
+) -> int | None:
+    """Of those that meet the target and leave a size in that range. Nothing, if it is met."""
     limit = target * (1 + 1e-12)  # so that 2·6400^-0.5 meets 0.025
-    met = values <= limit
-    i = int(met.argmax())
-    if not met[i]:
-        return Reach(None, float(values.min()))
-    size = edge(errors, limit, n.item(i), n.item(max(i - 1, 0)))
-    return Reach(int(size), float(values.min()))
+    if owned >= sizes[0] and errors(np.array([float(owned)])).item() <= limit:
+        return 0
+    step, orders = prices.batch_size, []
+    for band in prices.bands(sizes[1] - owned):
+        if (first := max(band.first, prices.round_up(sizes[0] - owned))) <= band.last:
+            q = grid(first, band.last, step)
+            met = errors(q + owned) <= limit
+            if met[i := int(met.argmax())]:
+                found = edge(
+                    lambda q: errors(q + owned), limit, q.item(i), q.item(max(i - 1, 0)), step
+                )
+                orders.append(int(found))
+    return min(orders, key=prices.price, default=None)
 
 
 def chances_below(forecast: Forecast, n: Floats, errors: Floats) -> list[float]:

@@ -27,13 +27,15 @@ TOTAL, ERRORS, DATA, NEAR = "Total", "Errors", "Data", "Within 1% of least"
 
 def learning_chart(contents: Contents) -> Chart:
     curve, request, advice = contents.curve, contents.request, contents.advice
-    buying = advice.n_star if advice and advice.additional else None
+    buying = advice.n_star if advice and advice.verdict == "buy" else None
     needed = contents.target.n if contents.target else None
     sizes = _sizes(curve, contents, [buying, needed])
     words, link, tip = curve.words, curve.link, _value_tip(curve)
-    line = [row | {"series": FORECAST} for row in projections(curve, sizes.tolist(), request.level)]
+    line: list[Row] = [
+        row | {"series": FORECAST} for row in projections(curve, sizes.tolist(), request.level)
+    ]
     dots = _dots(curve, MEASURED)
-    goal = [{"value": contents.target.target_value}] if contents.target else []
+    goal: list[Row] = [{"value": contents.target.target_value}] if contents.target else []
     y = draw.value_axis(
         words.metric,
         [row["value"] for row in line + dots + goal],
@@ -135,7 +137,9 @@ def cost_chart(contents: Contents, costs: Costs, advice: OptimizeReply) -> Chart
     if round_up(1) > 1:
         caption += " The lines join the orders that the price list allows."
     if not contents.curve.falls:
-        caption = f"{capital(words.no_gain)}, so no saving from more data is counted on."
+        caption = (
+            "It is not clear that more data helps, so little or no saving from it is counted on."
+        )
     colours = {TOTAL: draw.BLUE, ERRORS: draw.ORANGE, DATA: draw.MUTED, NEAR: draw.PALE_GREEN}
     spec = draw.chart(caption, layers, x=x, color=draw.series(colours))
     return Chart(title="What each size would cost", caption=caption, spec=spec)
@@ -180,7 +184,8 @@ def learners_chart(contents: Contents) -> Chart:
 def classes_chart(contents: Contents) -> Chart:
     assert contents.result is not None
     lagging, learner = contents.classes[:MOST_CLASSES], contents.request.learner
-    measured, ahead = [], []
+    measured: list[Row] = []
+    ahead: list[Row] = []
     for each in lagging:
         points = contents.result.points_of(learner, f"recall:{each.name}")
         measured += [{"n": point.n, "value": point.value, "series": each.name} for point in points]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nstar.answers.compare import compare_curves, most_accurate, read_curves
+from nstar.answers.compare import compare_curves, most_accurate, owned_by_all, read_curves
 from nstar.answers.curve import Curve, read_curve
 from nstar.answers.optimize import advise
 from nstar.answers.outlook import look_ahead
@@ -81,6 +81,7 @@ def gather(
         curves = read_curves(named, request)
         if len(curves) > 1:
             learners = curves
+            request = request.model_copy(update={"owned": owned_by_all(curves, request)})
             if request.costs and request.costs.has_worth:
                 comparison = compare_curves(curves, request.costs, request)
         learner = request.learner or (comparison.best if comparison else most_accurate(curves))
@@ -99,7 +100,7 @@ def gather(
         curve = read_curve(request)
     curve.warnings[:0] = notices
 
-    owned, advice = size_limits(request, request.pilot)[0], None
+    owned, advice = size_limits(request, curve.held)[0], None
     if request.costs and request.costs.has_worth:
         terms = {name: getattr(request, name) for name in PurchaseTerms.model_fields}
         advice = advise(curve, PurchaseTerms(**terms))

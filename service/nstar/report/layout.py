@@ -54,7 +54,18 @@ def _section(
 def _figures(advice: OptimizeReply, contents: Contents) -> list[Figure]:
     words = contents.curve.words
     to_buy = f"{capital(words.units)} to buy"
-    if not advice.additional:
+    if advice.verdict == "unclear":
+        odds = chance(contents.curve.chance_of_gain).removeprefix("about ")
+        shown = [
+            (
+                "Order now",
+                f"{advice.order_now:,}",
+                "as a trial" if advice.order_now else "find out first",
+            ),
+            (capital(words.metric.title), words.value(advice.value_now), "today"),
+            ("Chance that more data helps", odds, "at all"),
+        ]
+    elif not advice.additional:
         price = advice.break_even_price
         shown = [
             (to_buy, "0", f"keep the {advice.owned:,} you have"),
@@ -139,7 +150,7 @@ def _orders(contents: Contents, costs: Costs, advice: OptimizeReply) -> ReportTa
     others = [round((advice.additional or contents.present) * times) for times in (0.25, 0.5, 2)]
     rounded = {purchase.prices.round_up(order) for order in others}
     allowed = {q for q in rounded if any(b.first <= q <= b.last for b in purchase.bands)}
-    orders = sorted(allowed | {0, advice.additional})
+    orders = sorted(allowed | {0, advice.additional, advice.order_now})
     return ReportTable(
         title="Orders compared",
         columns=["Buy", capital(words.metric.title), "Data cost", "Error cost", "Total", "Saving"],
@@ -154,7 +165,7 @@ def _orders(contents: Contents, costs: Costs, advice: OptimizeReply) -> ReportTa
             ]
             for row in purchase.outcomes([advice.owned + order for order in orders])
         ],
-        chosen=orders.index(advice.additional),
+        chosen=orders.index(advice.order_now if advice.verdict == "unclear" else advice.additional),
     )
 
 

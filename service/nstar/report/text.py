@@ -9,10 +9,9 @@ MOST_CLASSES = 3
 
 def as_text(contents: Contents) -> str:
     answers = [contents.advice, contents.target, contents.comparison]
-    if contents.advice is None:
-        answers.append(contents.outlook)
+    outlook = [] if contents.advice else contents.outlook.summary
     blocks = [answer.summary for answer in answers if answer]
-    blocks += [_lagging_classes(contents), [_source(contents)]]
+    blocks += [outlook, _lagging_classes(contents), [_source(contents)]]
     blocks.append([f"Warning: {notice.message}" for notice in contents.warnings()])
     said: set[str] = set()  # several answers may open with the same caveat
     lines = []

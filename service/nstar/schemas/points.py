@@ -68,7 +68,7 @@ class Point(Request):
         None,
         ge=0,
         le=1,
-        description="How closely a forest's votes follow the true classes of the test rows; 0 if "
+        description="How closely a learner's scores follow the true labels of the test rows; 0 if "
         "no better than chance. A job sets it, and `auto` uses it beside `pilot` and `n_test`.",
     )
 
@@ -295,6 +295,9 @@ class CurveReply(Reply):
     )
     b: float = Field(description="Its exponent. The metric improves where b > 0.")
     method: Method = Field(description="The method used: `power` for a `power_law` source.")
+    chance_of_gain: float | None = Field(
+        None, description="That more data improves the metric at all, by the learned forecast."
+    )
     warnings: list[Notice] = Field(description="Reasons to doubt the answer.")
 
 

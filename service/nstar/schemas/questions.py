@@ -15,6 +15,7 @@ from nstar.schemas.points import (
     CurveOptions,
     CurveReply,
     CurveRequest,
+    Pilot,
     Points,
     Size,
     Valued,
@@ -27,6 +28,7 @@ TO_PROVE = (
     "Null with no gain, or where the points have no `se` and the metric is no error rate."
 )
 
+Verdict = Literal["buy", "hold", "unclear"]
 Summary = Annotated[list[str], Field(description="The answer in plain sentences, main one first.")]
 
 
@@ -37,7 +39,8 @@ class Limits(Request):
         None,
         ge=0,
         le=MAX_SIZE,
-        description="Examples paid for already. By default the pilot's rows, or else 0.",
+        description="Examples paid for already. By default the pilot's rows, or else the "
+        "largest size measured. With 0, every example is still to be bought, as in the papers.",
     )
     max_n: Size | None = Field(None, description="The most examples to hold, `owned` included.")
     budget: Money | None = Field(None, description="The most to spend on more examples.")
@@ -126,7 +129,20 @@ class CostRange(Reply):
     per_point: float = Field(description="The worth at which the reply's other figures hold.")
 
 
-class OptimizeReply(Valued, CurveReply):
+class Decided(Reply):
+    verdict: Verdict = Field(
+        description="`hold`: no order pays. `unclear`: the points cannot yet tell whether more "
+        "data helps."
+    )
+    order_now: int = Field(
+        description="What to order today: the whole purchase, its first batch, a trial or 0."
+    )
+    find_out_by: Literal["more_runs", "larger_test_set", "trial_order"] | None = Field(
+        None, description="Under `unclear`, the cheapest way to find out."
+    )
+
+
+class OptimizeReply(Decided, Valued, CurveReply):
     """`value` and `err` are those expected at n_star."""
 
     summary: Summary
@@ -150,11 +166,11 @@ class OptimizeReply(Valued, CurveReply):
     n_star_range: SizeRange = Field(description="Where the best size may turn out to lie.")
     near_optimal: SizeRange = Field(description="Sizes around n_star within 1% of the least cost.")
     break_even_price: float | None = Field(
-        description="The price for an example above which no order pays, set-up cost being "
-        "extra. Null if none would pay even with free examples."
+        description="The `per_example` above which nothing is bought, with the rest of the price "
+        "list and the limits as they are. Null if there is none, or a cost is a range."
     )
     order_break_even_price: float | None = Field(
-        description="The price for an example at which the advised order would save nothing."
+        description="The `per_example` at which the advised order would save nothing."
     )
     limited_by: Literal["budget", "max_n"] | None = Field(
         description="The limit without which a larger order would be better."
@@ -264,8 +280,10 @@ class WithinLimits(Valued):
 
 class TargetReply(CurveReply):
     summary: Summary
-    reachable: bool = Field(description="Whether a size up to `max_n` reaches the target.")
-    n: int | None = Field(description="The least such size, from `owned` up.")
+    reachable: bool = Field(
+        description="Whether a size up to `max_n`, and under `auto` up to the horizon, does."
+    )
+    n: int | None = Field(description="The size after the cheapest allowed order that does.")
     additional: int | None = Field(description="n − owned.")
     owned: int
     data_cost: float | None = Field(description="The price of the order, if a price was given.")
@@ -275,8 +293,9 @@ class TargetReply(CurveReply):
     target_err: float | None
     confidence: float | None
     best_value: float = Field(
-        description="The best value that any allowed size reaches with that confidence."
+        description="The best value, with that confidence, within the limits and the horizon."
     )
+    best_n: int = Field(description="The size that it takes.")
     least_err: float | None = Field(description="The same as an error rate, if it is one.")
     within_limits: WithinLimits | None = Field(description="Given with `budget` or `max_n`.")
 
@@ -355,6 +374,7 @@ class ReviewRequest(Limits, CurveRequest):
     )
 
     new_points: Points = Field(description=f"Up to {MAX_NEW_POINTS:,} points measured since.")
+    new_pilot: Pilot | None = Field(None, description="The sample behind them, if a job's.")
     level: Level = Field(0.9, description="The chance that the band holds the truth.")
     costs: Costs | None = Field(None, description="Asks for fresh advice, from all the points.")
 
@@ -386,7 +406,11 @@ class ReviewReply(CurveReply):
     )
     share_inside: float
     level: float
-    points: list[ReviewedPoint]
+    points: list[ReviewedPoint] = Field(description="Those past what was owned before.")
+    promised_saving: float | None = Field(
+        description="With `costs`: what the earlier forecast gave for the data added since."
+    )
+    realised_saving: float | None = Field(description="The same, as it was then measured.")
     advice: OptimizeReply | None = Field(description="Given with `costs`.")
 
 
@@ -433,7 +457,7 @@ class CompareRequest(Limits, CurveOptions):
         return self
 
 
-class RankedLearner(Valued):
+class RankedLearner(Decided, Valued):
     learner: str
     a: float
     b: float

@@ -200,6 +200,7 @@ class Questions(ABC):
         job_id: str | None = None,
         learner: str | None = None,
         new_points: PointsLike,
+        new_pilot: Pilot | Fields | None = None,
         costs: Costs | Fields | None = None,
         owned: int | None = None,
         max_n: int | None = None,

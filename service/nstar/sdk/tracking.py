@@ -14,7 +14,15 @@ from nstar.schemas.reports import ReportRequest
 from nstar.schemas.results import MeasuredCurve, Result
 from nstar.urls import without_secrets_in
 
-_ADVICE = ("n_star", "additional", "data_cost", "total_cost", "expected_saving", "chance_of_loss")
+_ADVICE = (
+    "n_star",
+    "additional",
+    "order_now",
+    "data_cost",
+    "total_cost",
+    "expected_saving",
+    "chance_of_loss",
+)
 
 
 def log_to_mlflow(result: Result, *, report: str | None = None) -> str:

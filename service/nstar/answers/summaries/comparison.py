@@ -2,11 +2,13 @@
 
 from nstar.answers.curve import Curve
 from nstar.answers.summaries.opening import opened
+from nstar.answers.summaries.unclear import cannot_tell
 from nstar.answers.wording import amount
+from nstar.schemas.costs import Costs
 from nstar.schemas.questions import CompareReply
 
 
-def comparison_summary(reply: CompareReply, curve: Curve) -> list[str]:
+def comparison_summary(reply: CompareReply, curve: Curve, costs: Costs) -> list[str]:
     words, (best, *others) = curve.words, reply.ranking
     more = words.order(best.additional, "more" if reply.owned else "")
     order = (
@@ -18,6 +20,9 @@ def comparison_summary(reply: CompareReply, curve: Curve) -> list[str]:
         f"Use {best.learner} and buy {order}: {words.the} should be {words.value(best.value)}, and "
         f"the total cost {amount(best.total_cost)}."
     ]
+    if best.verdict == "unclear":
+        use = f"Use {best.learner}, with {words.the} at {words.value(best.value_now)}."
+        say = [use, *cannot_tell(curve, best, costs)]
     if others:
         second = others[0]
         say.append(

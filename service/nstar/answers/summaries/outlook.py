@@ -2,6 +2,7 @@
 
 from nstar.answers.curve import Curve
 from nstar.answers.summaries.opening import opened
+from nstar.answers.summaries.unclear import doubt
 from nstar.answers.wording import Words, amount, share
 from nstar.metrics.link import POINT
 from nstar.schemas.questions import OutlookReply, Priced, Step
@@ -10,8 +11,19 @@ from nstar.schemas.questions import OutlookReply, Priced, Step
 def outlook_summary(reply: OutlookReply, terms: Priced, curve: Curve) -> list[str]:
     words, (double, *further) = curve.words, reply.steps
     today = f"{words.The} is about {words.value(reply.value_now)} with {words.size(reply.owned)}"
+    if not curve.measured and not curve.falls:
+        return opened(curve, [f"{today}, and more would not improve it."])
     if not curve.falls or double.gain <= 0:
-        return opened(curve, [f"{today}, and nothing shows that more would improve it."])
+        last = further[-1]
+        band = f"{words.value(last.low)} and {words.value(last.high)}"
+        return opened(
+            curve,
+            [
+                f"{today}, and the points cannot tell yet whether more would help.",
+                *[doubt(curve)] * (not curve.falls),
+                f"With {last.n:,} it lies between {band}, with {share(reply.level)} confidence.",
+            ],
+        )
     later = " and ".join(f"{words.value(step.value)} with {step.n:,}" for step in further)
     say = [
         f"{today}, and should {words.metric.improve} to {words.value(double.value)} with twice "

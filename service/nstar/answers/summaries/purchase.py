@@ -3,16 +3,18 @@
 from nstar.answers.curve import Curve
 from nstar.answers.summaries.opening import opened
 from nstar.answers.summaries.outlook import to_prove
-from nstar.answers.wording import Words, amount, chance, share
+from nstar.answers.summaries.unclear import cannot_tell
+from nstar.answers.wording import Words, amount, chance, outcome, share
 from nstar.metrics.link import POINT
 from nstar.schemas.questions import CostRange, OptimizeReply, PurchaseTerms
 
 
 def purchase_summary(reply: OptimizeReply, request: PurchaseTerms, curve: Curve) -> list[str]:
     words = curve.words
-    if not curve.falls:
-        none = f"{_buy_none(words, reply)}: {words.no_gain}, so nothing shows that more would pay."
-        return opened(curve, [none])
+    if reply.verdict == "unclear":
+        return opened(curve, cannot_tell(curve, reply, request.costs) + _if_it_holds(words, reply))
+    if not curve.falls and not reply.additional:
+        return opened(curve, [f"{_buy_none(words, reply)}: {words.why(curve.shape)}."])
     if reply.additional:
         say = _buy(words, reply, request, uncertain=curve.measured is not None)
     else:
@@ -33,11 +35,6 @@ def purchase_summary(reply: OptimizeReply, request: PurchaseTerms, curve: Curve)
             f"To lower the risk, order {first.additional:,} of them first, at a cost of "
             f"{amount(first.data_cost)}, and measure again at {words.size(first.n)} before "
             "deciding on the rest."
-        )
-    if curve.measured and request.owned is None and words.pilot is None:
-        say.append(
-            f"This counts every {words.unit} as still to be bought. If you hold the "
-            f"{curve.measured[1]:,} that were measured, say so with `owned`."
         )
     if reply.test_rows_to_prove:
         say.append(to_prove("this gain", reply.test_rows_to_prove))
@@ -79,9 +76,28 @@ def _buy(words: Words, reply: OptimizeReply, request: PurchaseTerms, uncertain: 
         )
     if reply.owned and reply.order_break_even_price and reply.break_even_price:
         this, any_order = amount(reply.order_break_even_price), amount(reply.break_even_price)
-        smaller = "" if this == any_order else f", and above {any_order} no order does"
-        say.append(f"This order pays at any price up to {this} for each {words.unit}{smaller}.")
+        each = _base_price(words, request)
+        if reply.order_break_even_price < reply.break_even_price and this != any_order:
+            say.append(
+                f"This order pays at up to {this} {each}, and above {any_order} no order does."
+            )
+        else:
+            fits = " and fits the budget" * (request.budget is not None)
+            say.append(f"Above {any_order} {each}, no order pays{fits}.")
     return say
+
+
+def _base_price(words: Words, request: PurchaseTerms) -> str:
+    return f"for each {words.unit}{' before volume prices' * bool(request.costs.tiers)}"
+
+
+def _if_it_holds(words: Words, reply: OptimizeReply) -> list[str]:
+    if not reply.additional or reply.find_out_by is None:
+        return []
+    return [
+        f"On the forecast as it stands, the best order would be {words.size(reply.additional)}, "
+        f"and its chance of losing money is {chance(reply.chance_of_loss)}."
+    ]
 
 
 def _buy_none(words: Words, reply: OptimizeReply) -> str:
@@ -103,7 +119,7 @@ def _do_not_buy(words: Words, reply: OptimizeReply, request: PurchaseTerms) -> l
         )
     if reply.break_even_price and not reply.limited_by:
         price = amount(reply.break_even_price)
-        say.append(f"Buying would pay at a price below {price} for each {words.unit}.")
+        say.append(f"Buying would pay at a price below {price} {_base_price(words, request)}.")
     if reply.n_star_range.high > reply.n_star:
         say.append(
             "If the curve turns out better than expected, the best size could be as much as "
@@ -120,7 +136,7 @@ def _across_the_range(words: Words, reply: OptimizeReply, costs: CostRange) -> l
     )
     if low.additional == high.additional:
         return ["That holds across your whole range of costs.", assumed]
-    at_worst = f"loses {amount(-low.saving)}" if low.saving < 0 else f"saves {amount(low.saving)}"
+    at_worst = outcome(low.saving, "saves", "loses")
     outcomes = f" It {at_worst} at the low end and saves {amount(high.saving)} at the high end."
     return [
         f"Across your range of costs the best order runs from {low.additional:,} to "

@@ -11,10 +11,14 @@ def target_summary(reply: TargetReply, limits: Limits, curve: Curve) -> list[str
     goal = f"The target {words.metric.title} of {words.value(reply.target_value)}"
     sure = f" with {share(reply.confidence)} confidence" if reply.confidence else ""
     if reply.n is None:
-        cap = f" within {words.size(limits.max_n)}" if limits.max_n else ""
-        best = f"the best that can be {'promised' if sure else 'expected'} is "
-        reason = best + words.value(reply.best_value) if curve.falls else words.no_gain
-        say = [f"{goal} is unreachable{sure}{cap}: {reason}."]
+        best = f"{words.value(reply.best_value)}, with {words.size(reply.best_n)}"
+        reason = f"the best that can be {'promised' if sure else 'expected'} is {best}"
+        if limits.max_n and limits.max_n <= curve.forecast.horizon:
+            within = f" within {words.size(limits.max_n)}"
+        else:
+            within = " as far as the forecast reaches" * bool(curve.measured)
+        reason = reason if curve.falls else words.why(curve.shape)
+        say = [f"{goal} is unreachable{sure}{within}: {reason}."]
     elif not reply.additional:
         say = [f"{goal} is met{sure} by the {words.size(reply.owned)} you have."]
     else:

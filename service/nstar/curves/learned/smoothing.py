@@ -1,6 +1,7 @@
 """The measured part of a curve, with its noise taken out.
 
-u = ln(n / largest size) and y = ln(err / (1 − err)), in which a power law is nearly a line.
+u = ln(n / largest size). y is the log odds of err or, where err has no bound, its logarithm: in
+either, a power law is nearly a line.
 """
 
 import math
@@ -10,18 +11,19 @@ import numpy as np
 from scipy.special import logit
 
 from nstar.arrays import Floats
+from nstar.curves.formulas import resolve_zeros
 from nstar.curves.learned.grid import past_nodes
 from nstar.curves.lines import Line, fit_line
 from nstar.curves.merging import pool
 from nstar.curves.observations import Observations
 
 MOST_POINTS = 48
+ROUNDING = 1e-5  # variance of y from writing three figures; any less noise counts for nothing
 _WINDOW_RATES = np.array([[0.0], [0.5], [1.2], [2.5]])  # a point weighs (n / largest size)^rate
 _RIDGE = 0.003  # added to the variance of u: sizes a few percent apart say little about slope
 _BEND_VARIANCE, _BEND_LENGTH = 0.15, 2.5  # the Matérn 3/2 prior on departures from a line
+_SURE_NOISE = 0.8  # the share of a pilot's sampling error that always widens the band
 _UNKNOWN_NOISE = 0.005  # variance of y, where two points leave nothing to estimate it from
-_LEAST_NOISE = 1e-6
-_NEARLY_ZERO = 1e-12
 
 
 class Trend(NamedTuple):
@@ -33,8 +35,11 @@ class Smoothed(NamedTuple):
     u: Floats  # of the points
     y: Floats
     stated_noise: Floats  # variance of y according to sd and runs; NaN without them
+    test_noise: float  # variance of the last y from its one test set; NaN if that is not known
     roughness: float  # variance of y at the largest size, according to the scatter
-    end_noise: float  # standard deviation of the last y
+    level_noise: float  # standard deviation of the last y, on which scale it may be corrected
+    pilot_noise: float  # the part of that which comes from measuring on one sample; 0 if not
+    least_spread: tuple[float, float]  # of y, below and above, that no shape of curve can reduce
     trends: list[Trend]  # the first through all points, the rest ever closer to the end
     nodes: Floats
     curve: Floats  # y at the nodes
@@ -47,55 +52,74 @@ def condense(points: Observations) -> Observations:
     log_n = np.log(points.n)
     bins = np.ceil((log_n - log_n[0]) / (log_n[-1] - log_n[0]) * (MOST_POINTS - 2))
     bins[-1] += 1
-    group = np.unique(bins, return_inverse=True)[1]
-    pooled = pool(points.columns() | {"n": log_n}, group)
+    pooled = pool(points.columns() | {"n": log_n}, np.unique(bins, return_inverse=True)[1])
     n = np.exp(pooled["n"])
     n[0], n[-1] = points.n[0], points.n[-1]
     return points.with_columns(pooled | {"n": n})
 
 
+def straighten(err: Floats, is_bounded: bool) -> Floats:
+    """y. It stops short of the ends of the range, where it would be infinite."""
+    err = np.maximum(err, 1e-12)
+    return np.asarray(logit(np.minimum(err, 0.999)) if is_bounded else np.log(err))
+
+
 def smooth(points: Observations) -> Smoothed:
     """A line through the points, plus a Gaussian process for what the line misses."""
-    err = _resolved(points)
-    binomial = err * (1 - err)
-    u, y = np.log(points.n / points.n[-1]), logit(err)
-    stated = (points.sd / binomial) ** 2 / np.where(points.runs > 1, points.runs, np.nan)
-    precision = np.sqrt(points.n * binomial) * points.runs
+    is_bounded, err = points.link.is_bounded, np.maximum(resolve_zeros(points), 1e-12)
+    u, y = np.log(points.n / points.n[-1]), straighten(err, is_bounded)
+    err_per_y = err * np.maximum(1 - err, 0.001) if is_bounded else err
+    stated = (points.sd / err_per_y) ** 2 / np.where(points.runs > 1, points.runs, np.nan)
+    precision = np.sqrt(points.n * err_per_y if is_bounded else points.n) * points.runs
     relative = precision[-1] / precision
-    roughness = _roughness(u, y, relative)
+    roughness = _roughness(u, y, relative) + ROUNDING
     # Runs share part of their luck across sizes, so sd overstates the scatter of smooth curves.
     scatter = roughness * relative
-    noise = np.fmin(np.where(stated > 0, stated, scatter), 4 * scatter) + _LEAST_NOISE
+    noise = np.where(np.isnan(stated), scatter, np.minimum(stated + ROUNDING, 4 * scatter))
     trends = _trends(u, y, points.runs, noise)
 
-    end, slope = trends[0].line[:2]
+    whole = trends[0].line
     nodes = past_nodes(u[0])
     distance = np.abs(np.concatenate([u, nodes])[:, None] - u) / -_BEND_LENGTH
     kernel = (1 - distance) * np.exp(distance)
     among_points = kernel[: len(u)]
-    among_points.flat[:: len(u) + 1] += noise / _BEND_VARIANCE
-    bend = kernel[len(u) :] @ np.linalg.solve(among_points, y - (end + slope * u))
-    curve = end + slope * nodes + bend
-    return Smoothed(u, y, stated, roughness, math.sqrt(noise[-1]), trends, nodes, curve)
+    among_points.flat[:: len(u) + 1] += noise / (_BEND_VARIANCE + 10 * whole.misfit**2)
+    curve = whole.at(nodes) + kernel[len(u) :] @ np.linalg.solve(among_points, y - whole.at(u))
+
+    test_noise = _test_noise(points, err_per_y.item(-1))
+    pilot_noise = math.sqrt(test_noise) if points.pilot_rows else 0.0
+    level_noise = min(
+        min(math.sqrt(noise[-1]), np.ptp(y[-5:]) + math.sqrt(ROUNDING)) + pilot_noise, 1.0
+    )
+    # A handful of mistakes, or none, cannot rule out that the error is about to vanish.
+    vanishing = 2 * (2 * (points.err.item(-1) == 0) if math.isnan(test_noise) else test_noise)
+    sure = math.sqrt(ROUNDING) + _SURE_NOISE * pilot_noise
+    least_spread = sure + vanishing, sure
+    return Smoothed(
+        u,
+        y,
+        stated,
+        test_noise,
+        roughness,
+        level_noise,
+        pilot_noise,
+        least_spread,
+        trends,
+        nodes,
+        curve,
+    )
 
 
-def _resolved(points: Observations) -> Floats:
-    """An error of 0 is below what the test resolves, so it counts as half of one mistake.
-
-    Where the test's size is not known, the least error seen shows roughly what it resolves.
-    """
-    err = points.err
-    if err.min() > _NEARLY_ZERO and err.max() < 1 - _NEARLY_ZERO:
-        return err
-    margins = np.minimum(err, 1 - err)
-    tested = points.n_test[-1] * math.sqrt(points.runs[-1])
-    least = margins.min(where=margins > _NEARLY_ZERO, initial=1)
-    if tested > 0:
-        margin = min(1 / tested, least, 0.5) / 2
+def _test_noise(points: Observations, err_per_y: float) -> float:
+    """Where no `se` is stated, the test rows are taken to vary as an error rate's do."""
+    if points.se is not None and (se := points.se.item(-1)) > 0:
+        precision = (err_per_y / max(se, 1e-100)) ** 2
     else:
-        margin = least / 5 if least < 1 else 0.5 / points.n[-1]
-    margin = max(margin, _NEARLY_ZERO)
-    return np.clip(err, margin, 1 - margin)
+        tested = points.n_test.item(-1)
+        precision = (tested if tested > 0 else points.pilot_rows or math.nan) * (
+            err_per_y if points.link.is_bounded else 1
+        )
+    return 1 / (precision + 0.5)
 
 
 def _roughness(u: Floats, y: Floats, relative: Floats) -> float:

@@ -1,4 +1,4 @@
-"""Results name their metric, and give each error rate as a `value` too."""
+"""Results name their metric, give each error rate as a `value` too, and have a verdict."""
 
 import json
 from typing import Any
@@ -35,11 +35,19 @@ def _upgraded(result: dict[str, Any]) -> dict[str, Any]:
         if advice := curve["advice"]:
             value_range = {end: err * scale for end, err in advice["err_range"].items()}
             advice |= dict.fromkeys(_NEW_IN_ADVICE) | {"metric": metric, "value_range": value_range}
+            advice |= _decided(advice["additional"], advice["first_batch"])
     if result["comparison"]:
         result["comparison"]["metric"] = metric
+        for row in result["comparison"]["ranking"]:
+            row |= _decided(row["additional"], None)
     result["pilot"] |= {"metric": metric, "baseline": result["baseline_err"] * scale}
     terms = {name: job.get(name) for name in ("costs", "max_n", "budget")}
     return result | {"metric": metric, "terms": terms}
+
+
+def _decided(additional: int, first_batch: dict[str, Any] | None) -> dict[str, Any]:
+    order_now = first_batch["additional"] if first_batch else additional
+    return {"verdict": "buy" if additional else "hold", "order_now": order_now}
 
 
 def _add_values(node: Any, scale: float) -> None:

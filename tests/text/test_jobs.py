@@ -1,5 +1,6 @@
 """Jobs on text and vectors, here and on a service."""
 
+import fsspec
 import httpx
 import numpy as np
 import pandas as pd
@@ -8,6 +9,9 @@ import pytest
 import nstar
 from nstar.encoders.sources import ENGLISH
 from nstar.errors import InputError
+from nstar.reading.table import table_from_frame
+from nstar.settings import Settings
+from nstar.store.storage import Storage
 from tests.samples import COSTS, customers, run_job, upload
 from tests.servers import Api
 from tests.text.corpus import messages, require_model
@@ -132,3 +136,18 @@ def test_the_result_says_how_long_and_foreign_texts_were_read():
     assert "Of 1 it read only the start" in of_encoder
     assert "In 1 long text" in of_words
     assert "encoder_language" in codes(result)
+
+
+@pytest.mark.parametrize("in_s3", [False, True])
+def test_no_vectors_outlive_their_dataset_even_from_a_late_chunk(in_s3, tmp_path, request):
+    files = request.getfixturevalue("s3") if in_s3 else fsspec.filesystem("file")
+    root = "s3://bucket/vectors" if in_s3 else str(tmp_path)
+    storage = Storage(Settings(storage_url=root))
+    digest = storage.put(table_from_frame(messages(20)))
+    storage.put_derived(digest, "early", b"vectors")
+    assert storage.get_derived(digest, "early") == b"vectors"
+    storage.delete(digest)
+    assert not storage.has_derived(digest, "early")
+    storage.put_derived(digest, "late", b"vectors")
+    files.invalidate_cache()
+    assert not files.find(root)

@@ -56,28 +56,27 @@ def descend_kernel(
 ) -> None:
     """Fit the first n training rows. `similarity[lines[i]]` is k(x_i, ·), which is 1 at x_i.
 
-    `f` is (outputs, all rows), and `betas` (outputs, training rows).
+    `f` is (outputs, all rows), and `betas` (training rows, outputs).
     """
     np.random.seed(problem.seed)  # noqa: NPY002 (numba's own generator, one for each thread)
     order = np.arange(n)
-    is_open = np.ones(len(f), np.bool_)
     for _ in range(MOST_PASSES):
         np.random.shuffle(order)  # noqa: NPY002
-        for output in np.flatnonzero(is_open):
-            scores, beta = f[output], betas[output]
-            moved, support = 0.0, 0
-            for i in order:
-                step = _step(
-                    problem, penalty, problem.targets[i, output], scores[train[i]], beta[i], 1.0
-                )
+        moved, support = 0.0, 0
+        for i in order:
+            line, row = similarity[lines[i]], train[i]
+            for output in range(len(f)):
+                target, beta = problem.targets[i, output], betas[i, output]
+                step = _step(problem, penalty, target, f[output, row], beta, 1.0)
                 if abs(step) > problem.tolerance / 2:
-                    beta[i] += step
-                    line, single = similarity[lines[i]], np.float32(step)
-                    for j in range(len(scores)):
-                        scores[j] += single * line[j]
+                    betas[i, output] += step
+                    single = np.float32(step)
+                    for j in range(len(line)):
+                        f[output, j] += single * line[j]
                     moved += step**2
-                support += beta[i] != 0
-            is_open[output] = moved > problem.tolerance**2 * support
+                support += betas[i, output] != 0
+        if moved <= problem.tolerance**2 * support:
+            break
 
 
 @loop

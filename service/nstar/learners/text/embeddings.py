@@ -14,7 +14,7 @@ from nstar.learners.text.machines import Machine, MachineLearner, kernel_machine
 from nstar.learners.trees.compiling import Array
 from nstar.schemas.learners import EmbeddingsParams
 
-KERNEL_PENALTIES, LINEAR_PENALTIES = (1.5, 0.1), (8.0, 0.5)  # for noisy labels and for clean ones
+KERNEL_PENALTIES, LINEAR_PENALTIES = (0.1, 1.5), (0.5, 8.0)  # for clean labels and for noisy ones
 MOST_KERNEL_ROWS = 10_000  # their similarities take 400 MB
 LANDMARKS, NEAREST, NEARNESS_LENGTH = 1024, 16, 0.5
 USUAL_VARIANCE = 0.8  # of sentence vectors of length 1, for which exp(−distance²) works well

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +21,10 @@ from nstar.learners.trees.compiling import Array
 
 HELD_SHARE, MOST_HELD = 0.25, 600
 CLEAR_GAIN = 1  # in all: of log loss, or of squared error over the targets' variance
+NOISY_LOSS = 0.25  # as a share of the loss with no model
 TOLERANCE = 0.05
+
+Found = TypeVar("Found")
 
 # Goes on to fit the first n training rows with a penalty, and scores the rows from n to an end.
 Machine = Callable[[int, float, int], Array]
@@ -45,7 +49,7 @@ def linear_machine(problem: Problem, rows: Rows, width: int, held: Rows | None =
 def kernel_machine(problem: Problem, similarity: Array, lines: Ints, rows: Ints) -> Machine:
     """`lines` of `similarity` are the training rows. Its columns at `rows` are those and then the
     test rows."""
-    betas = np.zeros(problem.targets.shape[::-1])
+    betas = np.zeros_like(problem.targets)
     f = np.repeat(problem.intercepts[:, None], similarity.shape[1], axis=1)
 
     def fit(n: int, penalty: float, end: int) -> Array:
@@ -59,7 +63,7 @@ class MachineLearner(ABC):
     """One class against the rest by the squared hinge loss, or ridge regression.
 
     A fit first trains without its last rows. They settle the penalty, of the `penalties` in
-    descending order, and how sure its probabilities may be. It then goes on to all its rows.
+    ascending order, and how sure its probabilities may be. It then goes on to all its rows.
     """
 
     def __init__(self, examples: Examples, penalties: Sequence[float]) -> None:
@@ -90,9 +94,10 @@ class MachineLearner(ABC):
         n, mean, spread = len(targets), targets.mean(), targets.std()
         standard = (targets[:, None] - mean) / (spread or 1)
         fit, first = self._start(standard, rows, seed), first_held(n)
-        misses = (fit(first, each, n) - standard[first:] for each in self._penalties)
-        best = _best([np.square(each).sum() for each in misses])
-        return np.asarray(mean + spread * fit(n, self._penalties[best], len(rows)).astype(float))
+        penalty, _ = self._choose(
+            lambda each: (None, np.square(fit(first, each, n) - standard[first:]).sum()), n - first
+        )
+        return np.asarray(mean + spread * fit(n, penalty, len(rows)).astype(float))
 
     def _classify(self, labels: Ints, rows: Ints, seed: int, out: Floats) -> None:
         classes, codes = np.unique(labels, return_inverse=True)
@@ -104,19 +109,26 @@ class MachineLearner(ABC):
         fit, n, first = self._start(targets, rows, seed), len(labels), first_held(len(labels))
         counts = np.bincount(codes[:first], minlength=len(classes))
         is_known, shares = counts[codes[first:]] > 0, np.maximum(counts, 0.5) / first
-        tried = [
-            calibrate(fit(first, each, n)[is_known], codes[first:][is_known], shares)
-            for each in self._penalties
-        ]
-        best = _best([loss for _, loss in tried])
-        scores = fit(n, self._penalties[best], len(rows))
-        out[:, classes] = tried[best][0].probabilities(scores, np.bincount(codes) / n)
+        held = codes[first:][is_known]
+        penalty, calibration = self._choose(
+            lambda each: calibrate(fit(first, each, n)[is_known], held, shares),
+            -np.log(shares[held]).sum(),
+        )
+        scores = fit(n, penalty, len(rows))
+        out[:, classes] = calibration.probabilities(scores, np.bincount(codes) / n)
+
+    def _choose(
+        self, attempt: Callable[[float], tuple[Found, float]], loss_of_guessing: float
+    ) -> tuple[float, Found]:
+        """A heavier penalty is tried while the loss is high, and taken if it is clearly lower."""
+        best, *heavier = self._penalties
+        found, least = attempt(best)
+        for penalty in heavier if least > NOISY_LOSS * loss_of_guessing else ():
+            other, loss = attempt(penalty)
+            if loss < least - CLEAR_GAIN:
+                best, found, least = penalty, other, loss
+        return best, found
 
 
 def first_held(n: int) -> int:
     return n - min(int(n * HELD_SHARE), MOST_HELD)
-
-
-def _best(losses: Sequence[float]) -> int:
-    """The last, unless another is clearly lower."""
-    return int(np.argmin(losses)) if min(losses) < losses[-1] - CLEAR_GAIN else -1

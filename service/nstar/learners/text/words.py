@@ -15,7 +15,7 @@ from nstar.learners.text.terms import HASH_BITS, Counts, count_terms
 from nstar.learners.trees.compiling import Array, kernel
 from nstar.schemas.learners import WordsParams
 
-PENALTIES = (5.0, 0.5)  # for noisy labels and for clean ones
+PENALTIES = (0.5, 5.0)  # for clean labels and for noisy ones
 MOST_WEIGHTS = 2**25  # past this, the terms that the fewest training rows have are left out
 
 

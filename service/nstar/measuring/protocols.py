@@ -72,6 +72,8 @@ class Design:
         if not done:
             one_pass_from = AUTO_ONE_PASS if n == self.capacity else self.one_pass_from
             return range(3 if n * self.folds[n] < 2000 else 2 if n < one_pass_from else 1)
+        if n == self.out_of_bag:  # it trains on every row, so a repeat changes only the trees
+            return range(0)
         wanted = max((_repeats_to_settle(point, span) for point in measured), default=0)
         # At most twice the runs so far, since a spread taken from few runs is rough.
         return range(done, min(wanted, 2 * done, AUTO_MOST_REPEATS))

@@ -21,6 +21,7 @@ trailing_zeros: Any = numbers.trailing_zeros  # one machine instruction each
 leading_zeros: Any = numbers.leading_zeros
 
 FEW_BINS = 63  # a bit for each in one word
+MERGED_BELOW = 2048  # rows in a node; in larger ones, coarse thresholds cost accuracy
 ROWS_TO_RANK_A_VALUE = 5  # with fewer for each nominal value, the order of their means is luck
 A_SET = -1  # as a test's `low`: its `high` has a bit for each bin that goes left
 
@@ -213,7 +214,7 @@ def choose_test(
     columns, n_classes = work.columns, len(work.totals)
     n_drawn = total if k else total & ((1 << count_bits) - 1)
     n_tried = growth.n_tried if len(draws) > 2 else 1  # two rows can be divided in one way only
-    merges = not k or binned.train.shape[1] > MOST_BINS
+    merges = (not k or binned.train.shape[1] > MOST_BINS) and len(draws) < MERGED_BELOW
     best, best_column, low, high = -1.0, -1, 0, 0
     tried = 0
     while tried < len(columns) and (tried < n_tried or best_column < 0):

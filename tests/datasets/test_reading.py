@@ -207,11 +207,6 @@ def test_given_markers_replace_the_usual_ones(read):
     assert table.summary.preview == [[None, "NA", "a"], [2, None, "b"]]
 
 
-def test_spellings_of_one_category_are_reported(read):
-    [warning] = read("x,y\n1,Yes\n2,yes\n3,no\n").summary.warnings
-    assert "'Yes', 'yes'" in warning.message
-
-
 def test_declared_categories_stay_categories(read):
     arff = "@relation r\n@attribute x numeric\n@attribute y {0,1}\n@data\n{0 2.5}\n{1 1}\n"
     assert read(arff).summary.preview == [[2.5, "0"], [0, "1"]]

@@ -73,7 +73,7 @@ def _of_texts(
         raise InputError(f"No column reads as text. Name one with --column: {listed(names)}.")
     columns = {
         name: column.cast(column.type.value_type)
-        if pa.types.is_dictionary(column.type) and place not in cells.nominal
+        if pa.types.is_dictionary(column.type) and cells.declared.get(place) != "nominal"
         else column
         for place, (name, column) in enumerate(zip(names, as_written, strict=True))
     }

@@ -96,6 +96,7 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
 
     add = plan.add_argument_group("reading the file, where it is ambiguous").add_argument
     add("--delimiter", help="a character, or tab, space, comma, semicolon or pipe")
+    add("--quoting", help="standard, or none if quotes are text")
     add("--decimal", help="the decimal mark: . or ,")
     add("--header", help="the row of column names, from 1, or none")
     add("--sheet", help="a workbook's sheet, by name or number")
@@ -106,6 +107,8 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--unit", help="of a sheet's errors: fraction or percent")
     add("--size-column", metavar="COL", help="a sheet's column of sizes")
     add("--score-column", metavar="COL", help="a sheet's column of scores")
+    add("--total", type=int, metavar="N", help="the examples of which a sheet's sizes are shares")
+    add("--classes", type=int, metavar="N", help="how many, if a sheet's sizes are for each class")
 
     add = plan.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of sentences")

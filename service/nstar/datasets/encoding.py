@@ -1,5 +1,6 @@
 """From a table and its roles to the numbers that learners take."""
 
+import re
 from dataclasses import dataclass
 from itertools import compress
 
@@ -134,6 +135,12 @@ def _labels(
     unlabelled = missing.missing_labels(category_counts(values.array), markers_elsewhere)
     markers = [word for word in unlabelled if word in label.markers]
     classes = [name for name in values.array.categories.tolist() if name not in markers]
+    if _are_lists(classes):
+        raise InputError(
+            f"The label {quoted(label.name)} holds lists, such as {quoted(max(classes, key=len))}. "
+            "Name a column with one class in each row: for several labels, one job for each.",
+            "label",
+        )
     if doubtful := [name for name in classes if name in missing.USUALLY or name == "None"]:
         message = (
             f"{listed(doubtful)} counts as a class of {quoted(label.name)}. If it means that a "
@@ -141,6 +148,14 @@ def _labels(
         )
         warnings.append(Notice(code="class_like_missing", message=message))
     return category_codes(values.array, markers), classes
+
+
+def _are_lists(classes: list[str]) -> bool:
+    """[0, 5] is as likely a range."""
+    return all(re.fullmatch(r"\[.*\]|\(.*\)|\{.*\}", name) for name in classes) and (
+        any(re.search(r",|['\"\d] ['\"\d]", name) for name in classes)
+        and not all(re.fullmatch(r".[-\d.inf]+, ?[-\d.inf]+.", name) for name in classes)
+    )
 
 
 def _feature_columns(table: Table, roles: Roles, warnings: list[Notice]) -> list[Column]:

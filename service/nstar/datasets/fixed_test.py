@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nstar.errors import InputError
+from nstar.reading.categories import categorical
 from nstar.reading.cells import as_text
 from nstar.reading.phrases import listed, quoted
+from nstar.reading.spellings import case_variants
 from nstar.reading.table import Table
 from nstar.reading.vectors import vector_column, vector_matrix
 from nstar.schemas.tables import Column
@@ -47,6 +50,11 @@ def _joined(column: Column, ours: pd.Series, other: Column, theirs: pd.Series) -
     if column.type in _WORDED and other.type in (*_WORDED, "numeric"):
         if other.type == "numeric":
             theirs = _as_categories(theirs, ours.array.categories, column.name)
+        elif column.type == "nominal":
+            known = ours.array.categories
+            variants = case_variants([*known, *theirs.array.categories])
+            spelt = [w if w in known else variants.get(w, w) for w in theirs.array.categories]
+            theirs = pd.Series(categorical(pa.array(spelt, pa.string()), theirs.array.codes))
         return pd.api.types.union_categoricals([ours, theirs], sort_categories=True)
     if (other.type, other.length) == (column.type, column.length):
         if column.type == "vector":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, time
 from itertools import zip_longest
 from mmap import mmap
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from nstar.settings import Settings
 
 Data = bytes | mmap
 Flags = NDArray[np.bool_]
+Declared = Literal["numeric", "nominal", "string"]  # a string is nominal or text
 
 NO_TEXT = pa.scalar(None, pa.string())
 _BATCH_CELLS = 500_000
@@ -31,7 +33,8 @@ class Cells:
     delimiter: str | None = None  # None unless the file is delimited text
     is_workbook: bool = False
     units: list[str] = field(default_factory=list)  # a row of units below the headings
-    nominal: frozenset[int] = frozenset()  # columns that the file declares to be categories
+    declared: dict[int, Declared] = field(default_factory=dict)  # types that the file states
+    marks_gaps: bool = False  # whether the format has its own mark, so that NA is a value
     warnings: list[Notice] = field(default_factory=list)
 
     def without(self, headings: Container[str]) -> "Cells":
@@ -41,7 +44,7 @@ class Cells:
             headings=[self.headings[j] for j in kept],
             columns=[self.columns[j] for j in kept],
             units=[],
-            nominal=frozenset(new for new, old in enumerate(kept) if old in self.nominal),
+            declared={new: self.declared[j] for new, j in enumerate(kept) if j in self.declared},
         )
 
 

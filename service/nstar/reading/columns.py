@@ -1,5 +1,6 @@
 """Settles the type of each column, and turns its cells into values of that type."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from nstar.arrays import Floats, Ints
 from nstar.errors import InputError
 from nstar.reading import missing
 from nstar.reading.categories import categorical, distinct_texts, tidied
-from nstar.reading.cells import NO_TEXT, Cells, Flags, matches
+from nstar.reading.cells import NO_TEXT, Cells, Declared, Flags, matches
 from nstar.reading.dates import DATE_TYPE, look_like_dates, parse_dates
 from nstar.reading.names import find_name, tidy, unique_names
 from nstar.reading.numbers import (
@@ -27,11 +28,12 @@ from nstar.reading.numbers import (
     shown_marks,
 )
 from nstar.reading.phrases import counted, joined, listed, quoted
+from nstar.reading.questions import OpenQuestions
+from nstar.reading.spellings import are_long_codes, case_variants, codes_of_one_number
 from nstar.reading.vectors import holds_lists, list_lengths, number_lists, stacked
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import ColumnType, ReadOptions
 
-_EXACT_INTEGERS = 2**53  # larger ones are codes, which floats would run together
 _MOSTLY = 0.9
 _FEW = 10
 _TYPE_OF = {"number": "numeric", "date": "datetime"}
@@ -70,6 +72,8 @@ class ColumnReader:
         self.always_missing = given or missing.ALWAYS
         self.missing_among_numbers = given or missing.AMONG_NUMBERS
         self._doubts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self._questions = OpenQuestions()
+        self._strays: dict[str, tuple[str, str]] = {}  # a column's type, and its odd cells
 
     @property
     def warnings(self) -> list[Notice]:
@@ -78,35 +82,71 @@ class ColumnReader:
             for (code, message), names in self._doubts.items()
         ]
 
-    def read(self, at: int) -> Typed:
-        """Lets go of all but the first cells of the column, so that no table is held twice."""
-        name, column = self.names[at], self.cells.columns[at]
-        self.cells.columns[at] = column[:_SAMPLE_ROWS]
-        kind = self.declared.get(name, "nominal" if at in self.cells.nominal else None)
-        if kind in (None, "numeric") and (typed := self._quick_numbers(name, column)):
-            if kind or not _are_long_codes(typed.values, column):
+    def read_all(self) -> dict[str, Typed]:
+        """Lets go of all but the first cells of each column, so that no table is held twice."""
+        typed = {}
+        for at, name in enumerate(self.names):
+            column = self.cells.columns[at]
+            self.cells.columns[at] = column[:_SAMPLE_ROWS]
+            with self._questions.noting():
+                typed[name] = self._read(name, column, self.cells.declared.get(at))
+        if self._strays:
+            types = self.declared | {name: kind for name, (kind, _) in self._strays.items()}
+            self._questions.ask(
+                "types",
+                f"{' '.join(finding for _, finding in self._strays.values())} Mend the file, or "
+                f"set `types` to {json.dumps(types, ensure_ascii=False)}, which counts such cells "
+                "as missing. The type nominal makes every value a category instead.",
+            )
+        self._questions.refuse_if_any()
+        return typed
+
+    def _read(self, name: str, column: pa.ChunkedArray, stated: Declared | None) -> Typed:
+        kind = self.declared.get(name, None if stated == "string" else stated)
+        is_worded = kind in ("nominal", "text") or (kind is None and stated == "string")
+        if not is_worded and (typed := self._in_bulk(name, kind, column)):
+            if kind or not self._are_codes(name, typed, column):
                 return typed
-            kind = "nominal"
+            is_worded = True
+        texts, codes = distinct_texts(column)
+        texts = tidied(texts)
+        typed = None if is_worded else self._measured(name, kind, texts, codes)
+        if typed and (kind or not self._are_codes(name, typed, column)):
+            return typed
+
+        texts = pc.if_else(_among(texts, self.always_missing), NO_TEXT, texts)
+        if len(texts) < _FEW and {*pc.utf8_lower(texts).to_pylist()} <= {"true", "false", None}:
+            texts = pc.utf8_lower(texts)
+        values = categorical(texts, codes)
+        if stated == "nominal":
+            values = values.remove_unused_categories()
+        if kind == "text" or (kind is None and _is_prose(texts, int((codes >= 0).sum()))):
+            return Typed("text", values)
+        if len(values.categories) <= _MOST_CATEGORIES and name not in self.declared:
+            values = self._in_one_case(name, values)
+        return Typed("nominal", values)
+
+    def _in_bulk(self, name: str, kind: ColumnType | None, column: pa.ChunkedArray) -> Typed | None:
+        if kind in (None, "numeric") and (typed := self._quick_numbers(name, column)):
+            return typed
         if kind in (None, "vector") and (typed := self._vectors(name, kind, column)):
             return typed
         is_date = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
         if kind in (None, "datetime") and is_date:
             return Typed("datetime", column.to_numpy().astype(DATE_TYPE))
+        return None
 
-        texts, codes = distinct_texts(column)
-        texts = tidied(texts)
-        if kind not in ("nominal", "text") and (typed := self._measured(name, kind, texts, codes)):
-            return typed
-        texts = pc.if_else(_among(texts, self.always_missing), NO_TEXT, texts)
-        if len(texts) < _FEW and {*pc.utf8_lower(texts).to_pylist()} <= {"true", "false", None}:
-            texts = pc.utf8_lower(texts)
-        values = categorical(texts, codes)
-        if at in self.cells.nominal:
-            values = values.remove_unused_categories()
-        if kind == "text" or (kind is None and _is_prose(texts, int((codes >= 0).sum()))):
-            return Typed("text", values)
-        self._note_lookalikes(name, values)
-        return Typed("nominal", values)
+    def _are_codes(self, name: str, typed: Typed, column: pa.ChunkedArray) -> bool:
+        """Whether numbers would run different cells together."""
+        if typed.type != "numeric":
+            return False
+        if same := codes_of_one_number(column):
+            message = (
+                "Read {} as categories, since different cells would be one number. "
+                "If they are quantities, set the column to numeric in `types`."
+            )
+            self._doubt("numbers_as_codes", message, name, *same)
+        return bool(same) or are_long_codes(typed.values, column)
 
     def _vectors(self, name: str, kind: ColumnType | None, column: pa.ChunkedArray) -> Typed | None:
         lists = number_lists(column)
@@ -126,12 +166,13 @@ class ColumnReader:
                 self._doubt("ragged_lists", f"{message} Only equally long lists are vectors.", name)
                 return None
             else:
-                raise InputError(
-                    f"Column {quoted(name)} holds vectors of {length:,} numbers, but for "
-                    f"{counted(len(odd), 'row')} such as row {self.cells.row_numbers[odd[0]]}, "
-                    f"which has {lengths[odd[0]]:,}. Mend the file, or set the column to vector "
-                    "in `types`, which counts such rows as missing.",
-                    "types",
+                self._strays[name] = (
+                    "vector",
+                    (
+                        f"Column {quoted(name)} holds vectors of {length:,} numbers, but for "
+                        f"{counted(len(odd), 'row')} such as row {self.cells.row_numbers[odd[0]]}, "
+                        f"which has {lengths[odd[0]]:,}."
+                    ),
                 )
         return Typed("vector", self._numeric(name, stacked(lists, length)).values)
 
@@ -194,15 +235,16 @@ class ColumnReader:
         if kind == "datetime" or (
             kind is None and counts[look_like_dates(cells)].sum() >= _MOSTLY * counts.sum()
         ):
-            values, noun = parse_dates(cells, self.options.date_order, name), "date"
+            values, noun = (
+                parse_dates(cells, self.options.date_order, name, self._questions.ask),
+                "date",
+            )
         else:
             settle = partial(self._settle_mark, name, cells)
             values, noun = parse_numbers(cells, self.options.decimal, settle), "number"
             values[matches(cells, _INFINITE)] = np.inf
         unread = np.isnan(values) & (counts > 0)
         if unread.any() and not self._overlook(name, kind, noun, cells, codes, counts, unread):
-            return None
-        if kind is None and noun == "number" and _are_long_codes(values, cells):
             return None
         gaps = texts.filter(is_gap).to_pylist()
         if noun == "date":
@@ -242,12 +284,14 @@ class ColumnReader:
                 )
         distinct_read = np.count_nonzero(counts) - unread.sum()
         if share_read >= _MOSTLY and distinct_read >= _FEW >= unread.sum():
-            strays = counted(counts[unread].sum(), "cell")
-            raise InputError(
-                f"Column {quoted(name)} holds {noun}s, but for {strays} such as {culprit}. Mend "
-                f"the file, or set the column in `types`: {_TYPE_OF[noun]} counts such cells as "
-                "missing, and nominal makes every value a category.",
-                "types",
+            others = [word for word in texts.filter(unread).to_pylist() if word != stray]
+            self._strays[name] = (
+                _TYPE_OF[noun],
+                (
+                    f"Column {quoted(name)} holds {noun}s, but for "
+                    f"{counted(counts[unread].sum(), 'cell')} such as {culprit}"
+                    f"{f', and {listed(others)}' if others else ''}."
+                ),
             )
         if share_read >= _MOSTLY or (share_read >= 0.5 and distinct_read >= _FEW):
             message = (
@@ -275,38 +319,42 @@ class ColumnReader:
             return "."
         if len(self._table_marks) == 1:
             return next(iter(self._table_marks))
-        all_marked = pc.all(pc.match_substring(texts, mark)).as_py()
-        if (mark == "." and all_marked) or (has_convention and not self._table_marks):
+        # Spreadsheets that group thousands with a point save with semicolons or tabs.
+        is_decimal = mark == "." and self.cells.delimiter not in (";", "\t")
+        if (is_decimal and pc.all(pc.match_substring(texts, mark)).as_py()) or (
+            has_convention and not self._table_marks
+        ):
             return "."
-        raise InputError(
+        self._questions.ask(
+            "decimal",
             f"In column {quoted(name)}, the {quoted(mark)} in {quoted(example)} could mark "
             "decimals or thousands. Set `decimal` to the decimal mark, '.' or ','.",
-            "decimal",
         )
+        return mark
 
-    def _note_lookalikes(self, name: str, values: pd.Categorical) -> None:
-        if len(values.categories) > _MOST_CATEGORIES:
-            return
+    def _in_one_case(self, name: str, values: pd.Categorical) -> pd.Categorical:
+        """Yes and yes become the commoner of the two. Lookalikes that stay apart are noted."""
+        if case_variants(values.categories.tolist()):
+            variants = case_variants(
+                values.value_counts().sort_values(ascending=False, kind="stable").index
+            )
+            message = (
+                "Values that differ only in letter case count as one in {}. "
+                "To keep them apart, set the column to nominal in `types`."
+            )
+            self._doubt("merged_values", message, name, *next(iter(variants.items())))
+            merged = [variants.get(value, value) for value in values.categories]
+            values = categorical(pa.array(merged), values.codes)
         seen: dict[str, str] = {}
         for value in values.categories.tolist():
-            key = value.casefold().rstrip(".")
-            if len(key) > 1 and seen.setdefault(key, value) != value:
+            if seen.setdefault(key := value.casefold().rstrip("."), value) != value and key:
                 message = (
                     "Values that differ only in letter case or a final point count as different "
                     "categories in {}. If they mean the same, write them one way."
                 )
                 self._doubt("similar_values", message, name, seen[key], value)
-                return
-
-
-def _are_long_codes(numbers: Floats, column: Any) -> bool:
-    if pa.types.is_floating(column.type) or pa.types.is_duration(column.type):
-        return False
-    if not ((numbers >= _EXACT_INTEGERS) | (numbers <= -_EXACT_INTEGERS)).any():
-        return False
-    is_whole = pc.match_substring_regex(column.cast(pa.string()), r"^\D*\d*\D*$")
-    has_digits = pc.match_substring_regex(column.cast(pa.string()), r"\d{16}")
-    return bool(pc.all(is_whole).as_py() and pc.any(has_digits).as_py())
+                break
+        return values
 
 
 def _is_prose(texts: pa.Array, filled: int) -> bool:

@@ -1,6 +1,7 @@
 """CSV and its relatives, as UTF-8 with plain line ends. Arrow reads every cell as text."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,7 @@ from nstar.settings import Settings
 _SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SPARE_SPACES = re.compile(rb"^[ \t]+|(?<![ \t])[ \t]+$|(?<= ) +", re.MULTILINE)
 _LINE = re.compile(rb".*\n|.+")
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])(?:"[^"]*+")++(?![^\s,;|])')
 LONGEST_ROW = 2**24  # bytes, and the size of the blocks that are parsed
 _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
@@ -37,10 +39,13 @@ def read_delimited(data: Data, options: ReadOptions, settings: Settings) -> Cell
     if declared := _SEP_LINE.match(data):
         data, delimiter = data[declared.end() :], delimiter or declared[1].decode()
     delimiter = delimiter or _find_delimiter(_lines(data))
-    data = well_quoted(_SPARE_SPACES.sub(b"", data) if delimiter == " " else data, delimiter)
+    data = _SPARE_SPACES.sub(b"", data) if delimiter == " " else data
+    data, about_quotes = well_quoted(data, delimiter, options.quoting)
 
     first_rows = csv.reader(_lines(data), delimiter=delimiter)
     head = take_head(first_rows, options, settings)
+    if has_row_names := _has_row_names(head, data, delimiter):
+        head[0].insert(0, "")
     header = find_header(head, options)
     width = len(header.headings) or _usual_width(head[header.body :])[0]
     table, odd = _parse(data, delimiter, width, header.body, settings)
@@ -52,6 +57,11 @@ def read_delimited(data: Data, options: ReadOptions, settings: Settings) -> Cell
         table = pa.concat_tables([table, rest]).take(np.argsort(np.append(others, places)))
 
     cells = table_body(header, table.columns, delimiter)
+    cells.warnings += about_quotes
+    if has_row_names:
+        cells = cells.without({""})
+        message = "Left out each row's first cell, which has no heading, as R's name of the row."
+        cells.warnings.append(Notice(code="row_names_skipped", message=message))
     short = [row.number for row in odd if row.actual_columns < width]
     if short and len(kept := np.intersect1d(short, cells.row_numbers)):
         message = (
@@ -60,6 +70,19 @@ def read_delimited(data: Data, options: ReadOptions, settings: Settings) -> Cell
         )
         cells.warnings.append(Notice(code="short_rows", message=message))
     return cells
+
+
+def _has_row_names(head: list[list[str]], data: Data, delimiter: str) -> bool:
+    """R's `write.table` puts a name before each row, and no heading above the names."""
+    rows = list(filter(None, head[1:]))
+    if not rows or not head[0] or {len(row) for row in rows} != {len(head[0]) + 1}:
+        return False
+    names = {row[0] for row in rows}
+    if len(names) < len(rows) or len(head[0]) < 2 or not any(row[-1].strip() for row in rows):
+        return False
+    # Without quotes, the spare cell may come of a decimal comma or of a space in a name.
+    is_quoted = all(line.startswith('"') for line in islice(_lines(data), 2))
+    return is_quoted or delimiter == "\t" or (delimiter != "," and all(map(str.isdigit, names)))
 
 
 def _lines(data: Data) -> Iterator[str]:
@@ -135,6 +158,7 @@ def _find_delimiter(text: Iterable[str]) -> str:
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     if sum(map(len, lines)) > _SAMPLE_CHARACTERS:
         lines = lines[: _SAMPLE_LINES // 4]
+    lines = list(io.StringIO(_QUOTED_CELL.sub("cell", "".join(lines))))
     later = "".join(lines[len(lines) // 2 :])
     agreeing = {}
     for delimiter in filter(later.__contains__, ",;\t|"):

@@ -20,11 +20,13 @@ from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
 from nstar.errors import InputError, TooLargeError
+from nstar.reading.arff import read_arff
 from nstar.reading.cells import Cells, Data
 from nstar.reading.delimited import LONGEST_ROW, read_delimited
+from nstar.reading.libsvm import is_libsvm, read_libsvm
 from nstar.reading.limits import check_bytes, check_shape
 from nstar.reading.phrases import listed, quoted
-from nstar.reading.records import read_arff, read_json, read_parquet
+from nstar.reading.records import read_json, read_parquet
 from nstar.reading.table import Table, table_from_cells
 from nstar.reading.vectors import holds_lists, list_lengths
 from nstar.reading.workbooks import read_workbook
@@ -110,7 +112,7 @@ def _parse(data: Data, options: ReadOptions, settings: Settings) -> Cells:
     data = _as_plain_utf8(data, options.encoding)
     if _NO_TABLE.match(data) or len(_CONTROL.findall(data, 0, 2000)) > len(data[:2000]) / 100:
         raise InputError(
-            "The file is not a table in CSV, TSV, Excel, Parquet, JSON Lines or ARFF. "
+            "The file is not a table in CSV, TSV, Excel, Parquet, JSON Lines, ARFF or libsvm. "
             "If it is text, set `encoding`.",
             "file",
         )
@@ -118,6 +120,8 @@ def _parse(data: Data, options: ReadOptions, settings: Settings) -> Cells:
         return read_arff(str(data, "utf-8"), settings)
     if _JSON.match(data):
         return read_json(str(data, "utf-8"), settings)
+    if options.delimiter is None and is_libsvm(data):
+        return read_libsvm(data, settings)
     return read_delimited(data, options, settings)
 
 

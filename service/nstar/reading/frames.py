@@ -48,7 +48,7 @@ def arrow_cells(table: pa.Table, declared: pa.Schema) -> Cells:
         headings=table.column_names,
         columns=table.columns,
         row_numbers=np.arange(1, len(table) + 1),
-        nominal=frozenset(j for j, name in enumerate(table.column_names) if name in categories),
+        declared={j: "nominal" for j, name in enumerate(table.column_names) if name in categories},
     )
 
 

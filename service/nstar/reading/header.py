@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from nstar.errors import InputError
 from nstar.reading import missing
@@ -130,6 +130,8 @@ def find_header(rows: list[list[str]], options: ReadOptions) -> Header:
     head = _Head(rows)
     if options.header == "none":
         return Header([], 0)
+    if options.header is None and (stacked := _stacked_header(rows)):
+        return stacked
     if options.header is None:
         at, is_header = _first_row(head)
     elif options.header - 1 in head.rows:
@@ -159,6 +161,24 @@ def find_header(rows: list[list[str]], options: ReadOptions) -> Header:
         message = f"Left out row {body}, which holds no data: {listed(filter(None, units))}."
         warnings.append(Notice(code="units_skipped", message=message))
     return Header(rows[at], body, units, warnings)
+
+
+def _stacked_header(rows: list[list[str]]) -> Header | None:
+    """pandas writes each level of the columns in a row, and then the names of the index."""
+    for at, row in enumerate(rows[2:4], 2):
+        names, levels = list(takewhile(bool, row)), rows[:at]
+        start = len(names)
+        if not 0 < start < len(row) or any(row[start:]) or any(map(VALUE.fullmatch, names)):
+            continue
+        if {len(level) for level in levels} != {len(row)} or any(rows[0][:start]):
+            continue
+        if rows[0][start] and all(levels[-1][start:]) and not any(levels[-1][1:start]):
+            # In a workbook, a merged cell is written once.
+            filled = (
+                accumulate(level[start:], lambda left, cell: cell or left) for level in levels
+            )
+            return Header([*names, *map(" ".join, zip(*filled, strict=True))], at + 1)
+    return None
 
 
 def _first_row(head: _Head) -> tuple[int, bool]:

@@ -1,29 +1,22 @@
-"""Formats that name their own columns: Parquet, JSON and ARFF."""
+"""Formats that name their own columns: Parquet and JSON."""
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-import arff
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nstar.errors import InputError
-from nstar.reading.cells import Cells, Data, gather
+from nstar.reading.cells import Cells, Data
 from nstar.reading.frames import arrow_cells, frame_cells
 from nstar.reading.limits import check_bytes, check_shape
+from nstar.reading.names import unique_names
 from nstar.settings import Settings
 
-# liac-arff refuses dates and truncates a fraction declared an integer, so both are read as text.
-_ARFF_TYPE = re.compile(
-    r"""^[ \t]*(@attribute)\s+('.*?'|".*?"|\S+)\s+(numeric|real|integer|date)\b.*$""",
-    re.IGNORECASE | re.MULTILINE,
-)
 _SPACE = re.compile(r"[\s,]*")
 _REMARK = re.compile(r"^(```|//|#).*$", re.MULTILINE)
 
@@ -50,21 +43,6 @@ def read_parquet(data: Data, settings: Settings) -> Cells:
         size += batch.nbytes
         check_bytes(size, settings, unpacked=True)
     return arrow_cells(pa.Table.from_batches(batches) if batches else schema.empty_table(), schema)
-
-
-def read_arff(text: str, settings: Settings) -> Cells:
-    lines = io.StringIO(_ARFF_TYPE.sub(r"\1 \2 string", text))
-    try:
-        file = arff.load(lines, return_type=arff.DENSE_GEN)
-        check_shape(0, len(file["attributes"]), settings)
-        columns = gather(file["data"], settings)
-    except arff.ArffException as error:
-        cause = type(error).__name__ if "%" in error.message.replace("%d", "") else str(error)
-        raise InputError(f"The ARFF file is not valid: {cause[:300]}", "file") from None
-    names = [name for name, _ in file["attributes"]]
-    nominal = (j for j, (_, kind) in enumerate(file["attributes"]) if isinstance(kind, list))
-    rows = np.arange(1, len(columns[0]) + 1 if columns else 1)
-    return Cells(names, columns, rows, nominal=frozenset(nominal))
 
 
 def read_json(text: str, settings: Settings) -> Cells:
@@ -116,6 +94,18 @@ def _document_rows(document: Any) -> Iterable[Any]:
     tables = [value for value in lists.values() if value and isinstance(value[0], dict)]
     if len(tables) == 1:
         return tables[0]
+    if lists.keys() >= {"columns", "data"}:  # pandas' `split`, and a table of Weights & Biases
+        names = unique_names(map(str, lists["columns"]))
+        if all(isinstance(row, list) and len(row) == len(names) for row in lists["data"]):
+            return (dict(zip(names, row, strict=True)) for row in lists["data"])
+    if all(isinstance(part, dict) and part for part in document.values()):  # pandas' default
+        is_by_row = all(map(str.isdigit, document)) and not all(
+            key.isdigit() for part in document.values() for key in part
+        )
+        if is_by_row:
+            return list(document.values())
+        if len({tuple(part) for part in document.values()}) == 1:
+            lists = {name: list(part.values()) for name, part in document.items()}
     if len(lists) > 1 and len(set(map(len, lists.values()))) == 1:
         return (dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True))
     if len(lists) > 1 or all(isinstance(value, dict) for value in document.values()):

@@ -51,8 +51,10 @@ def table_from_cells(cells: Cells, options: ReadOptions) -> Table:
     rows = len(cells.row_numbers)
     if not rows or not cells.columns:
         raise InputError("The table has no rows of data.", "file")
+    if cells.marks_gaps and options.missing is None:
+        options = options.model_copy(update={"missing": []})
     reader = ColumnReader(cells, options)
-    typed = {name: reader.read(at) for at, name in enumerate(reader.names)}
+    typed = reader.read_all()
     markers = _markers(typed) if options.missing is None else {}
 
     warnings = cells.warnings + reader.warnings
@@ -96,8 +98,8 @@ def _markers(typed: dict[str, Typed]) -> dict[str, list[str]]:
     for name in worded:
         is_used = pc.is_in(spellings, pa.array(typed[name].values.categories, pa.large_string()))
         found[name] = spellings.filter(is_used).to_pylist()
-    # No job has named the label yet, so the summary treats the likely one as a job would.
-    for label in [name for name in typed if name.casefold() in _LABEL_NAMES] or list(typed)[-1:]:
+    # No job has named the label yet, so the summary treats one that is called so as a job would.
+    for label in [name for name in typed if name.casefold() in _LABEL_NAMES]:
         if label in worded and found[label]:
             elsewhere = {word for name in found if name != label for word in found[name]}
             found[label] = missing.missing_labels(category_counts(typed[label].values), elsewhere)

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from nstar.schemas.base import Notice, Reply, Request
 from nstar.schemas.metrics import MetricChoice, NamedMetric
-from nstar.schemas.points import MeasuredPoint
+from nstar.schemas.points import Count, MeasuredPoint
 
 ColumnType = Literal["numeric", "nominal", "datetime", "text", "vector"]
 Task = Literal["classification", "regression"]
@@ -48,6 +48,9 @@ class ReadOptions(Request):
     ] = Field(
         default=None,
         description="The character between cells, or tab, space, comma, semicolon or pipe.",
+    )
+    quoting: Literal["standard", "none"] | None = Field(
+        default=None, description="Whether quotes enclose cells (standard) or are text (none)."
     )
     decimal: Literal[".", ","] | None = Field(
         default=None, description="The decimal mark. The other mark then groups thousands."
@@ -86,6 +89,12 @@ class ReadOptions(Request):
     )
     size_column: str | None = Field(default=None, description="For points: the column of sizes.")
     score_column: str | None = Field(default=None, description="For points: the column of scores.")
+    total: Count | None = Field(
+        default=None, description="For points: the examples of which the sizes are shares."
+    )
+    classes: Count | None = Field(
+        default=None, description="For points: the number of classes, if sizes are for each class."
+    )
 
 
 class Column(Reply):
@@ -135,7 +144,9 @@ class Roles(Request):
         description="For a label that could be either. By default the data settles it.",
     )
     group: str | None = Field(
-        default=None, description="A column whose groups must not straddle training and test."
+        default=None,
+        description="A column whose groups must not straddle training and test. By default, a "
+        "column that behaves as one and is not in `keep`.",
     )
     time: str | None = Field(
         default=None, description="A column to order by: test rows come after training rows."
@@ -143,8 +154,8 @@ class Roles(Request):
     exclude: list[str] = Field(default=[], description="Columns to leave out of the features.")
     keep: list[str] = Field(
         default=[],
-        description="Columns to use as features though they look like identifiers or leaks, "
-        "or are the group or time.",
+        description="Columns to use as features though they look like identifiers, leaks or "
+        "groups, or are the group or time.",
     )
 
     def wanted_task(self) -> Task | None:

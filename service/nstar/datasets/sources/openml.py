@@ -53,7 +53,6 @@ def load_openml(number: int, options: ReadOptions, settings: Settings, field: st
             raise UnavailableError(f"OpenML's account of {number} is not valid.", field) from None
 
     about = reply.data_set_description
-    options = options.model_copy(update={"missing": options.missing or []})
     with _fetched(about.url, number, settings, field) as file:
         checksum = hashlib.md5(unpacked_bytes(path_of(file), settings), usedforsecurity=False)
         if about.md5_checksum not in (None, checksum.hexdigest()):

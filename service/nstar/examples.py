@@ -1,7 +1,7 @@
 """A labelled table as numbers: what datasets produce and learners consume."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,3 +38,20 @@ class Examples:
     targets: Floats | None = None  # (rows,), the numbers that a regression predicts
     fixed_test: int = 0  # how many of the last rows are a test set that was given apart
     blocks: tuple[Block, ...] = ()  # in the order of `features`; none unless made from a table
+
+    def take(self, rows: Ints) -> Self:
+        """These rows alone, none of them set apart as a test set."""
+
+        def of(values: Any) -> Any:
+            return None if values is None else values[rows]
+
+        return replace(
+            self,
+            features=self.features.T.take(rows, axis=1).T,
+            labels=self.labels[rows],
+            groups=of(self.groups),
+            times=of(self.times),
+            targets=of(self.targets),
+            fixed_test=0,
+            blocks=tuple(replace(b, texts=of(b.texts), vectors=of(b.vectors)) for b in self.blocks),
+        )

@@ -9,7 +9,8 @@ from nstar.planning.optimum import Outcome, Purchase
 from nstar.planning.risk import Risk
 from nstar.schemas.questions import Verdict
 
-DOUBTS = ("label_leak", "not_a_random_sample")  # caveats under which the points prove nothing
+# Caveats under which the points prove nothing.
+DOUBTS = ("label_leak", "not_a_random_sample", "labels_look_worse")
 LARGER_TEST = 4  # times the test set, which halves its standard error
 ENOUGH_RUNS = 5
 _FINEST = 0.01  # of err: a smaller change is not worth resolving

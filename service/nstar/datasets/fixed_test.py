@@ -1,7 +1,7 @@
-"""A test set that was given apart, joined below the training rows."""
+"""A test set or a pool that was given apart, joined below the training rows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,23 @@ from nstar.reading.table import Table
 from nstar.reading.vectors import vector_column, vector_matrix
 from nstar.schemas.tables import Column
 
-_FIELD = "test_dataset"
 _WORDED = ("nominal", "text")
 
 
+class Source(NamedTuple):
+    """How errors speak of the second table."""
+
+    noun: str
+    field: str
+    needs: str
+
+
+TEST_SET = Source("test set", "test_dataset", "the label and every column")
+POOL = Source("pool", "pool", "every column")
+
+
 def with_test_rows(
-    table: Table, test: Table, columns: Sequence[Column]
+    table: Table, test: Table, columns: Sequence[Column], source: Source = TEST_SET
 ) -> tuple[pd.DataFrame, dict[str, Column]]:
     """The `columns` of both tables, matched by name and typed as the training table types them."""
     theirs = {column.name.casefold(): column for column in test.summary.columns}
@@ -32,11 +43,11 @@ def with_test_rows(
         if (other := matches[column.name]) is None:
             lacking = listed(name for name, match in matches.items() if match is None)
             raise InputError(
-                f"The test set lacks {lacking}. It needs the label and every column that the "
+                f"The {source.noun} lacks {lacking}. It needs {source.needs} that the "
                 f"job uses; it has {listed(test.frame.columns)}.",
-                _FIELD,
+                source.field,
             )
-        values = _joined(column, table.frame[column.name], other, test.frame[other.name])
+        values = _joined(column, table.frame[column.name], other, test.frame[other.name], source)
         if column.type in _WORDED:
             unseen = set(other.markers).difference(table.frame[column.name].array.categories)
             markers = sorted(unseen.intersection(values.categories).union(column.markers))
@@ -46,10 +57,12 @@ def with_test_rows(
     return pd.DataFrame(frame, copy=False), united
 
 
-def _joined(column: Column, ours: pd.Series, other: Column, theirs: pd.Series) -> Any:
+def _joined(
+    column: Column, ours: pd.Series, other: Column, theirs: pd.Series, source: Source
+) -> Any:
     if column.type in _WORDED and other.type in (*_WORDED, "numeric"):
         if other.type == "numeric":
-            theirs = _as_categories(theirs, ours.array.categories, column.name)
+            theirs = _as_categories(theirs, ours.array.categories, column.name, source)
         elif column.type == "nominal":
             known = ours.array.categories
             variants = case_variants([*known, *theirs.array.categories])
@@ -64,21 +77,21 @@ def _joined(column: Column, ours: pd.Series, other: Column, theirs: pd.Series) -
         return ours.reindex(range(len(ours) + len(theirs))).array
     kinds = [f"a vector of {c.length:,} numbers" if c.length else c.type for c in (column, other)]
     raise InputError(
-        f"Column {quoted(column.name)} is {kinds[0]} in the dataset and {kinds[1]} in the test "
-        "set. Read both files with the same `types`, or name the column in `exclude`.",
-        _FIELD,
+        f"Column {quoted(column.name)} is {kinds[0]} in the dataset and {kinds[1]} in the "
+        f"{source.noun}. Read both files with the same `types`, or name the column in `exclude`.",
+        source.field,
     )
 
 
-def _as_categories(numbers: pd.Series, known: pd.Index, name: str) -> pd.Series:
+def _as_categories(numbers: pd.Series, known: pd.Index, name: str, source: Source) -> pd.Series:
     """A test set may hold only those codes that look like numbers, as 007 does."""
     spellings = pd.Series(known, pd.to_numeric(known, errors="coerce"))
     spellings = spellings[spellings.index.isin(numbers.dropna())]
     if len(alike := spellings[spellings.index.duplicated(keep=False)]):
         raise InputError(
-            f"The test set has numbers in {quoted(name)}, which cannot tell {listed(alike)} "
+            f"The {source.noun} has numbers in {quoted(name)}, which cannot tell {listed(alike)} "
             "apart. Read it with that column nominal in `types`.",
-            _FIELD,
+            source.field,
         )
     texts = numbers.map(lambda n: spellings.get(n, as_text(n)), na_action="ignore")
     return texts.astype("str").astype("category")

@@ -1,12 +1,13 @@
 """Signs that test rows are not new to the learner, so that the measured error is too low."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from nstar.arrays import Ints
+from nstar.arrays import Floats, Ints
 from nstar.datasets.identifiers import is_named_as_identifier
 from nstar.examples import Examples
 from nstar.reading.phrases import listed
@@ -17,14 +18,22 @@ _NOTABLE_REPEATS = 0.01  # of the rows; fewer cannot move the error by more than
 _FEWEST_GROUPS = 5
 
 
+def feature_hashes(examples: Examples) -> Ints:
+    """Equal for rows that are equal in every feature."""
+    hashes = np.zeros(len(examples.labels), np.int64)
+    texts = (pd.factorize(block.texts)[0] for block in examples.blocks if block.texts is not None)
+    return reduce(_hashed_with, chain(examples.features.T, texts), hashes)
+
+
+def _hashed_with(hashes: Ints, values: Floats | Ints) -> Ints:
+    mixed = pd.util.hash_array(hashes ^ (values + 0.0).view(np.int64), categorize=False)
+    return np.asarray(mixed).view(np.int64)
+
+
 def _row_hashes(examples: Examples) -> Ints:
     """Equal for rows that are equal in every feature and in the label."""
     outcome = examples.labels if examples.targets is None else examples.targets
-    hashes = pd.util.hash_array(outcome + 0.0)
-    texts = (pd.factorize(block.texts)[0] for block in examples.blocks if block.texts is not None)
-    for feature in chain(examples.features.T, texts):
-        hashes = pd.util.hash_array(hashes ^ (feature + 0.0).view(np.uint64), categorize=False)
-    return np.asarray(hashes)
+    return _hashed_with(feature_hashes(examples), outcome)
 
 
 def seen_test_rows(examples: Examples) -> list[Notice]:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from nstar.schemas.base import Notice, Reply
 from nstar.schemas.questions import OptimizeReply, Summary
 
+LEVEL = 0.9  # of every band in a plan
+
 Strategy = Literal["chosen", "random"]
 
 
@@ -68,6 +70,9 @@ class Conclusion(Reply):
     order: Order | None = Field(description="Null where there is nothing to label: stop.")
     random_curve: list[Prospect] = Field(description="What random rows would bring.")
     chosen_curve: list[Prospect] = Field(description="What chosen rows would. It needs a pool.")
+    label_worth: float | None = Field(
+        description="How many random labels the first chosen ones should each be worth."
+    )
     learner: str = Field(description="The learner that is advised on, and that chooses.")
     labelled: int = Field(description="Labelled rows held, the chosen ones included.")
     pilot_rows: int = Field(description="Rows that did not come from the pool.")

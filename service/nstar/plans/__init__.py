@@ -1,0 +1,1 @@
+"""Which rows of a pool to label, what they should bring, and what they brought."""

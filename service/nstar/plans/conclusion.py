@@ -1,0 +1,175 @@
+"""The end of a round: review the last order, advise again, and pick the next rows."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nstar.answers.curve import Curve, curve_from
+from nstar.answers.points import read_columns
+from nstar.answers.purchase import price_list
+from nstar.errors import InputError
+from nstar.measuring.lineup import Lineup
+from nstar.measuring.study import named_learners
+from nstar.plans.advice import best_course, curve_ahead, prospects
+from nstar.plans.forecast import Bought, Held
+from nstar.plans.review import measured_err, review_of
+from nstar.plans.scoring import doubts_of
+from nstar.plans.state import Learners, PlanState
+from nstar.plans.stock import Stock
+from nstar.plans.summary import labels_look_worse, pool_notices, summary_of
+from nstar.plans.testing import run_tests
+from nstar.plans.worth import label_worth
+from nstar.schemas.plans import Conclusion, Order, Scored, Strategy
+from nstar.schemas.points import CurveOptions
+from nstar.schemas.questions import OptimizeReply, PurchaseTerms
+from nstar.schemas.results import Result
+
+MULTIPLES = (0, 0.25, 0.5, 1, 2, 3, 7)  # of the labels held, at which the curves are reported
+TEST_SHARES = (0.03, 0.1)  # the least and the most of an order that is drawn at random to test
+
+
+def conclude(
+    state: PlanState,
+    lineup: Lineup,
+    result: Result,
+    scored: Sequence[Scored],
+    order_size: int | None = None,
+    learners: Learners = named_learners,
+) -> Conclusion:
+    """`result` is of `state.random_table`, and `order_size` replaces the advised number."""
+    if order_size is not None and order_size < 0:
+        raise InputError(f"An order cannot have {order_size:,} rows.", "order_size")
+    places, costs, advised = state.places(lineup), state.measurement.costs, state.advised(result)
+    options = CurveOptions(pilot=result.pilot.model_copy(deep=True))
+    curve = curve_from(read_columns([*advised.points], options), options)
+
+    review = measured = None
+    if len(places.new) or len(places.chosen):
+        measurement = lineup.measurement.model_copy(
+            update={"positive_class": result.positive_class}
+        )
+        tests = run_tests(lineup.examples, places, measurement, learners)
+        measured = measured_err(tests, curve.link) if len(places.chosen) else None
+        if len(places.new):
+            review = review_of(tests, state.earlier[-1], len(places.new), curve.link, costs)
+    doubts = labels_look_worse(review, result.task)
+    assert options.pilot is not None
+    options.pilot.caveats[:0] = doubts
+
+    stock = worth = None
+    if state.pool is not None:
+        by_groups = result.pilot.groups is not None
+        stock = Stock(state, lineup.examples, places, doubts_of(scored), by_groups)
+        if len(stock) and (state.measurement.time is None or state.test is not None):
+            worth = label_worth(stock.concentration, _skill(curve), result.task == "regression")
+    held = Held(len(places.random), len(places.chosen), len(stock or ()), _bought(state), measured)
+    spent = sum(order.price or 0 for order in state.orders)
+    course = best_course(curve, held, worth, _terms(state, held, spent))
+    curves: dict[Strategy, Curve] = {"random": curve_ahead(curve, held, None)}
+    if worth is not None:
+        curves["chosen"] = curve_ahead(curve, held, worth)
+    if order_size is None:
+        order_size = _advised_size(state, course.advice)
+    order = _order(state, stock, curves[course.strategy], course.strategy, order_size)
+
+    most = math.inf if stock is None else len(stock)
+    steps = [int(min(times * held.owned, most)) for times in MULTIPLES]
+    over_random = None
+    if course.advice and course.at_random:
+        over_random = course.advice.expected_saving - course.at_random.expected_saving
+    conclusion = Conclusion(
+        summary=[],
+        review=review,
+        strategy=course.strategy,
+        advice=course.advice,
+        saving_over_random=over_random,
+        rounds=course.rounds,
+        order=order,
+        random_curve=prospects(curves["random"], steps),
+        chosen_curve=prospects(curves["chosen"], steps) if "chosen" in curves else [],
+        label_worth=worth,
+        learner=advised.learner,
+        labelled=held.owned,
+        pilot_rows=state.pilot.summary.rows,
+        pool_left=None if stock is None else len(stock),
+        waiting=state.waiting,
+        spent=spent,
+        warnings=doubts + pool_notices(stock.repeats if stock is not None else 0, state.waiting),
+    )
+    conclusion.summary = summary_of(conclusion, course.at_random, curve)
+    return conclusion
+
+
+def _skill(curve: Curve) -> float:
+    assert curve.fits is not None
+    points = curve.fits.observations
+    return max(1 - points.err.item(-1) / points.baseline, 0) if points.baseline else 0
+
+
+def _bought(state: PlanState) -> list[Bought]:
+    bought = []
+    for each in state.earlier:
+        if each.order and each.pool_left:
+            chosen = set(each.order.rows).difference(each.order.random_rows)
+            share = len(chosen.intersection(state.labels)) / each.pool_left
+            worth = each.label_worth if each.strategy == "chosen" else None
+            bought.append(Bought(share, worth or 1))
+    return bought
+
+
+def _terms(state: PlanState, held: Held, spent: float) -> PurchaseTerms | None:
+    """The budget and `max_n` are for the whole plan."""
+    costs, max_n, budget = (
+        state.measurement.costs,
+        state.measurement.max_n,
+        state.measurement.budget,
+    )
+    if costs is None or not costs.has_worth:
+        return None
+    limits = [] if max_n is None else [max(max_n, held.owned)]
+    limits += [] if state.pool is None else [held.owned + held.left]
+    left = None if budget is None else max(budget - spent, 0)
+    return PurchaseTerms(costs=costs, max_n=min(limits, default=None), budget=left)
+
+
+def _advised_size(state: PlanState, advice: OptimizeReply | None) -> int:
+    """Rows that are still with the labellers count toward the purchase."""
+    if advice is None or state.measurement.costs is None:
+        return 0
+    lacking = max(advice.additional, advice.order_now) - len(state.waiting)
+    bands = price_list(state.measurement.costs).bands(min(advice.order_now, lacking))
+    return bands[-1].last if bands else 0
+
+
+def _order(
+    state: PlanState, stock: Stock | None, curve: Curve, strategy: Strategy, size: int
+) -> Order | None:
+    prices = state.measurement.costs and price_list(state.measurement.costs)
+    size = prices.round_up(size) if prices else size
+    if not size or (stock is not None and not len(stock)):
+        return None
+    rows = testing = np.arange(0)
+    if stock is not None:
+        size = min(size, len(stock))
+        if strategy == "random":
+            rows, testing = stock.draw(size)
+        else:
+            rows, testing = stock.choose(size, 0 if state.test else _tests_needed(curve, size))
+        size = len(rows)
+    return Order(
+        size=size,
+        rows=rows.tolist(),
+        random_rows=testing.tolist(),
+        price=prices.price(prices.round_up(size)) if prices else None,
+        promise=prospects(curve, [size * eighths // 8 for eighths in range(9)]),
+    )
+
+
+def _tests_needed(curve: Curve, size: int) -> int:
+    """What the random rows held lack of a test set that would show the order's gain."""
+    assert curve.options.pilot is not None
+    now, then = curve.planned.expected(curve.held + np.array([0.0, size])).tolist()
+    lacking = (curve.rows_to_prove(now, then) or 0) - curve.options.pilot.rows
+    least, most = TEST_SHARES
+    return int(np.clip(lacking, least * size, most * size))

@@ -1,0 +1,100 @@
+"""Of many doubtful rows, those that best stand for the rest.
+
+Each pick is the row that most lowers Σ weight · distance² from every candidate to its nearest
+labelled or picked row: greedy facility location. So picks avoid each other, and lone outliers.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nstar.arrays import Floats, Ints
+from nstar.datasets.features import sample_of
+from nstar.examples import Examples
+from nstar.learners.text.columns import given_vectors
+from nstar.learners.trees.compiling import Array
+
+Points = NDArray[np.float32]
+
+CELL_ROWS = 1200  # candidates that are compared with each other
+MOST_LABELLED = 4000
+COMMON_CATEGORIES = 16
+RANK_SPREAD = 2.5  # so that two numbers differ about as much as two categories
+LEAST_RELEVANCE = 0.02
+
+
+def cover(
+    examples: Examples, labelled: Ints, candidates: Ints, weights: Floats, count: int
+) -> Ints:
+    """`count` of the candidates, as positions among them, the most useful first."""
+    labelled = labelled[:: math.ceil(len(labelled) / MOST_LABELLED)]
+    points = _points(examples.take(np.concatenate([labelled, candidates])), len(labelled))
+    known, points = np.split(points, [len(labelled)])
+    gains = np.full(len(candidates), -np.inf)
+    for cell in _cells(points, np.arange(len(points))):
+        most = min(len(cell), math.ceil(1.5 * count * len(cell) / len(points)), count)
+        nearest = _distances(points[cell], known).min(axis=1)
+        picks, gained = _greedy(points[cell], weights[cell].astype(np.float32), nearest, most)
+        gains[cell[picks]] = gained
+    return np.argsort(-gains, kind="stable")[:count]
+
+
+def _greedy(points: Points, weights: Points, nearest: Points, count: int) -> tuple[Ints, Floats]:
+    distances = _distances(points, points)
+    gains = (weights @ np.maximum(nearest[:, None] - distances, 0)).astype(float)
+    picks, gained = np.empty(count, np.int64), np.empty(count)
+    for i in range(count):
+        picks[i] = pick = gains.argmax()
+        gained[i], gains[pick] = gains[pick], -np.inf
+        nearer = np.flatnonzero(distances[pick] < nearest)
+        before, after = nearest[nearer, None], distances[pick, nearer, None]
+        gains -= weights[nearer] @ (before - np.clip(distances[nearer], after, before))
+        nearest[nearer] = after[:, 0]
+    return picks, gained
+
+
+def _distances(first: Points, second: Points) -> Points:
+    """Squared."""
+    distances = first @ (-2 * second.T)
+    distances += np.square(first).sum(axis=1, keepdims=True)
+    distances += np.square(second).sum(axis=1)
+    return np.asarray(distances)
+
+
+def _cells(points: Points, rows: Ints) -> Iterator[Ints]:
+    """Halves the rows across the direction in which they spread most, until they are few."""
+    if len(rows) <= CELL_ROWS:
+        yield rows
+        return
+    centred = points[rows] - points[rows].mean(axis=0)
+    along = centred[:, centred.var(axis=0).argmax()]
+    for _ in range(3):  # power iteration
+        along = centred @ (along @ centred / (np.square(along).sum() or 1))
+    for half in np.array_split(rows[np.argsort(along, kind="stable")], 2):
+        yield from _cells(points, half)
+
+
+def _points(examples: Examples, labelled: int) -> Points:
+    """Embeddings, or else ranks and indicators, each stretched by its bearing on the label."""
+    vectors: list[Array] = [b.vectors for b in examples.blocks if b.vectors is not None]
+    if parts := vectors + given_vectors(examples):
+        return np.hstack([(p - p.mean(axis=0)) / (p.std() or 1) for p in parts], dtype=np.float32)
+    examples = sample_of(examples, np.arange(len(examples.labels)))
+    numbers = pd.DataFrame(examples.features[:, examples.n_values == 0])
+    columns = [RANK_SPREAD * numbers.rank(pct=True).fillna(0.5).to_numpy()]
+    for codes in examples.features.T[examples.n_values > 0]:
+        common = pd.Series(codes).value_counts().index[:COMMON_CATEGORIES].to_numpy()
+        columns.append(codes[:, None] == common)
+    points = np.hstack(columns, dtype=np.float32)
+    points -= points[:labelled].mean(axis=0)
+    if examples.targets is None:
+        truth = 1.0 * (examples.labels[:labelled, None] == np.arange(len(examples.classes)))
+    else:
+        truth = examples.targets[:labelled, None]
+    spreads = np.maximum(np.linalg.norm(points[:labelled], axis=0), 1e-3)
+    relevance = np.linalg.norm(points[:labelled].T @ (truth - truth.mean(axis=0)), axis=1) / spreads
+    points *= np.sqrt(relevance / (relevance.max() or 1) + LEAST_RELEVANCE)
+    return points

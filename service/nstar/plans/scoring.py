@@ -1,0 +1,88 @@
+"""How much the learner doubts each row of the pool. A large pool is scored in parts."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nstar.arrays import Floats, Ints
+from nstar.examples import Examples
+from nstar.learners.interface import Learner
+from nstar.measuring.class_terms import cost_matrix, real_shares
+from nstar.measuring.lineup import Lineup
+from nstar.measuring.splits import generator
+from nstar.measuring.study import named_learners
+from nstar.plans.state import Learners, PlanState
+from nstar.schemas.measurement import Measurement
+from nstar.schemas.plans import Scored
+
+PART_ROWS = 100_000
+COMMITTEE = 5  # regressors, each trained on half the rows
+
+
+def count_parts(state: PlanState) -> int:
+    return math.ceil(state.pool.summary.rows / PART_ROWS) if state.pool else 0
+
+
+def score_part(
+    state: PlanState, lineup: Lineup, part: int, learners: Learners = named_learners
+) -> Scored:
+    """Every part fits the same models, so their doubts can be compared."""
+    places, measurement = state.places(lineup), lineup.measurement
+    random = generator(measurement.seed, len(state.earlier))
+    train = random.permutation(places.labelled)
+    rows = places.pool[part * PART_ROWS : (part + 1) * PART_ROWS]
+    doubts, is_usable = np.zeros(len(rows), "<f4"), rows >= 0
+    if not is_usable.any():
+        return Scored(part=part, doubts=doubts.tobytes())
+    examples = lineup.examples.take(np.concatenate([train, rows[is_usable]]))
+    learner = learners(measurement, examples)[0]
+    bound = learner.bind(examples, True)
+    own, asked = np.split(np.arange(len(examples.labels)), [len(train)])
+    if examples.classes:
+        scores = _scores(bound, own, asked, random)
+        counts = np.bincount(lineup.examples.labels[places.random], minlength=scores.shape[1])
+        doubts[is_usable] = class_doubts(scores, counts.astype(float), examples, measurement)
+    else:
+        half = max(len(own) // 2, learner.smallest_size)
+        halves = (random.permutation(own)[:half] for _ in range(COMMITTEE))
+        numbers = np.hstack([_scores(bound, each, asked, random) for each in halves])
+        doubts[is_usable] = numbers.std(axis=1) / np.ptp(np.asarray(examples.targets)[own])
+    return Scored(part=part, doubts=doubts.tobytes())
+
+
+def doubts_of(scored: Sequence[Scored]) -> Floats:
+    """For each position in the pool."""
+    parts = sorted(scored, key=lambda each: each.part)
+    return np.frombuffer(b"".join(each.doubts for each in parts), "<f4").astype(float)
+
+
+def _scores(learner: Learner, train: Ints, rows: Ints, random: np.random.Generator) -> Floats:
+    seed = int(random.integers(2**31))
+    return np.asarray(learner.fit_prefixes(train, np.array([len(train)]), rows, seed).by_row()[0])
+
+
+def class_doubts(
+    scores: Floats, counts: Floats, examples: Examples, measurement: Measurement
+) -> Floats:
+    """1 where the two best decisions tie, as the metric weighs mistakes, and 0 where one is sure.
+
+    `counts` are the classes' rows in a random sample.
+    """
+    metric = measurement.planned_metric()
+    if getattr(metric, "evens_classes", False):
+        scores = scores / np.maximum(counts, 1)
+    elif measurement.class_shares:
+        shares = real_shares(measurement.class_shares, examples.classes, counts)
+        scores = scores * (shares / np.maximum(counts, 1))
+    if measurement.error_costs is None:
+        return 1 - margins(scores)
+    costs = scores @ cost_matrix(measurement.error_costs, examples.classes)
+    least, second = np.partition(costs, 1, axis=1)[:, :2].T
+    return np.asarray(2 * least / np.maximum(least + second, 1e-12))
+
+
+def margins(scores: Floats) -> Floats:
+    """By how much of the whole score the likeliest class leads the next."""
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+    return np.asarray((first - second) / np.maximum(scores.sum(axis=1), 1e-300))

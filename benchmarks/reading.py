@@ -8,6 +8,7 @@ column and counting its missing and distinct values.
 """
 
 import argparse
+import csv
 import resource
 import sys
 import time
@@ -61,17 +62,20 @@ SHAPES = {
     "20 categories": categories,
     "Mixed, with gaps, dates and quotes": mixed,
     "2,000 numbers": wide,
+    "20 numbers, all quoted": numbers,
+    "20 categories, all quoted": categories,
 }
 
 
-def write(path, shape, megabytes):
+def write(path, name, megabytes):
+    shape, quoting = SHAPES[name], csv.QUOTE_ALL if "all quoted" in name else csv.QUOTE_MINIMAL
     rng = np.random.default_rng(0)
     rows = 100
     with path.open("w", encoding="utf-8", newline="") as file:
         while (left := megabytes * 10**6 - file.tell()) > 0:
             start = file.tell()
             frame = pd.DataFrame(shape(rng, rows) | {"class": rng.choice(["no", "yes"], rows)})
-            frame.to_csv(file, index=False, header=not start, lineterminator="\n")
+            frame.to_csv(file, index=False, header=not start, lineterminator="\n", quoting=quoting)
             rows = max(10, int(min(left / 2, 10**7) * rows / (file.tell() - start)))
 
 
@@ -105,9 +109,9 @@ def main():
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh,
     ):
         path = Path(folder, "table.csv")
-        for name, shape in SHAPES.items():
+        for name in SHAPES:
             for megabytes in args.megabytes:
-                fresh.submit(write, path, shape, megabytes).result()
+                fresh.submit(write, path, name, megabytes).result()
                 ours, theirs = (
                     min(fresh.submit(measure, read, path).result() for _ in range(args.repeats))
                     for read in (with_nstar, with_pandas)

@@ -91,7 +91,7 @@ def test_the_arrays_of_learning_curve_are_read(read_sheet):
         assert pairs(read_sheet(json.dumps(document))) == CURVE[:2]
     assert codes(read_sheet(json.dumps(arrays))) == ["read_as_accuracy"]
     losses = read_sheet("[[10, 40], [[-1], [-2]], [[-7, -9], [-5, NaN]]]", metric="mae")
-    assert (losses.metric, values(losses), codes(losses)) == ("mae", [8, 5], [])
+    assert (losses.metric, values(losses), codes(losses)) == ("mae", [8, 5], ["failed_runs"])
 
 
 def test_assumptions_and_gaps_are_reported(read_sheet):
@@ -106,7 +106,13 @@ def test_assumptions_and_gaps_are_reported(read_sheet):
         ("n,err\n100,20%\n400,10\n", "unit", "percent"),
         pytest.param(workbook(A=[["n", "Error %"], *CURVE[:2]]), "unit", "fraction", id="Excel"),
         ("100,0.8\n400,0.9\n", "metric", "accuracy"),
-        ("n,svm error,tree error\n100,0.3,0.2\n400,0.2,0.1\n", "score_column", "tree error"),
+        ("share,err\n0.1,0.2\n0.4,0.1\n", "total", 1000),
+        ("train_size,err\n0.25,0.2\n1.0,0.1\n", "total", 400),
+        ("n,err\n10%,0.2\n40%,0.1\n", "total", 1000),
+        ("% of training data,err\n10,0.2\n40,0.1\n", "total", 1000),
+        ("fraction,0.1,0.4\nerr,0.2,0.1\n", "total", 1000),
+        ("samples per class,err\n10,0.2\n40,0.1\n", "classes", 10),
+        ("k_shot,err\n10,0.2\n40,0.1\n", "classes", 10),
         ("n,top1_err,top5_err\n100,0.2,0.1\n400,0.1,0.05\n", "score_column", "top1_err"),
         ("n,Fehler\n100,0.2\n400,0.1\n", "metric", "error"),
         ("n,value\n100,0.2\n400,0.1\n", "metric", "error"),
@@ -128,9 +134,9 @@ def test_a_refusal_names_the_option_that_settles_it(read_sheet, content, option,
         ("n,score\n100,-0.6\n400,-0.3\n", "not a rate"),
         ("n,train error\n100,0.01\n400,0.02\n", "holds the scores"),
         ("100,0.2,0.02\n400,0.1,0.01\n", "Add headings"),
-        ("n,fraction,quality\n100,0.2,0.5\n400,0.1,0.4\n", "holds the scores"),
-        ("n,kappa score\n100,0.5\n400,0.6\n", "holds the scores"),
-        ("n,median absolute error\n100,0.5\n400,0.4\n", "holds the scores"),
+        ("n,fraction,quality\n100,0.2,0.5\n400,0.1,0.4\n", "what 'quality' measures"),
+        ("n,kappa score\n100,0.5\n400,0.6\n", "`metric`"),
+        ("n,median absolute error\n100,0.5\n400,0.4\n", "`metric`"),
         ("n,mAP@0.5,mAP@0.75\n100,0.5,0.3\n400,0.6,0.4\n", "holds the scores"),
         ("n,val_loss,val_f1\n100,0.5,0.3\n400,0.4,0.4\n", "several metrics: 'f1', 'loss'"),
         ("n,what,score\n1,f1,0.2\n4,f1,0.3\n1,auc,0.6\n4,auc,0.7\n", "several metrics"),

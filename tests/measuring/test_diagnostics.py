@@ -65,6 +65,14 @@ def test_a_job_gives_the_error_with_and_without_leaks_that_stand_in_for_each_oth
     assert without == pytest.approx(50, abs=8)
 
 
+@pytest.mark.parametrize("y", [WEAK, NOISE], ids=["classes", "numbers"])
+def test_imperfect_leaks_that_stand_in_for_each_other_are_named_together(y):
+    noisy = (y ^ (some < 0.05) if y is WEAK else y + 0.2 * some for some in (SOME, SOME[::-1]))
+    message = found(table(y, refund=next(noisy), closed=next(noisy)))["label_leak"]
+    assert "'refund'" in message
+    assert "'closed'" in message
+
+
 def test_the_check_for_leaks_keeps_groups_whole():
     group = np.arange(ROWS) // 15
     data = table(WEAK[group], X[group, :1], g=group)

@@ -79,7 +79,7 @@ def test_groups_do_not_leak_and_repeated_rows_are_named(measure):
     assert errors(honest).min() > 0.25
     assert errors(honest).mean() == pytest.approx(0.5, abs=0.1)
     leaky = measure(columns, [100, 360], [{"name": "decision_tree"}])
-    assert errors(leaky).min() < 0.05
+    assert errors(leaky).min() > 0.25
     assert "400 of 500 rows" in warning(leaky, "repeated_rows")
 
 

@@ -102,7 +102,9 @@ def examine(summary: TableSummary, roles: Roles, encoded: Encoded) -> list[Notic
     if roles.group is not None:
         return []
     repeats = leaks.repeated_rows(examples, encoded.kept_rows)
-    return repeats + leaks.likely_groups(encoded.sources, summary.rows)
+    return repeats + leaks.likely_groups(
+        [c for c in encoded.sources if c.name not in roles.keep], summary.rows
+    )
 
 
 def _ranks(values: np.typing.ArrayLike) -> Ints:
@@ -166,7 +168,9 @@ def _feature_columns(table: Table, roles: Roles, warnings: list[Notice]) -> list
             continue
         if not column.distinct:
             empty.append(column.name)
-        elif column.name not in roles.keep and is_identifier(column, table.frame[column.name]):
+        elif column.name not in roles.keep and is_identifier(
+            column, table.frame[column.name], table.frame[roles.label]
+        ):
             identifiers.append(column.name)
         else:
             chosen.append(column)

@@ -10,7 +10,7 @@ import pandas as pd
 from nstar.arrays import Floats, Ints
 from nstar.datasets.identifiers import is_named_as_identifier
 from nstar.examples import Examples
-from nstar.reading.phrases import listed
+from nstar.reading.phrases import listed, quoted
 from nstar.schemas.base import Notice
 from nstar.schemas.tables import Column
 
@@ -52,16 +52,21 @@ def seen_test_rows(examples: Examples) -> list[Notice]:
     return []
 
 
-def repeated_rows(examples: Examples, kept_rows: Ints) -> list[Notice]:
+def repeated_rows(examples: Examples, kept_rows: Ints, group: str | None = None) -> list[Notice]:
     hashes = _row_hashes(examples)
     repeats = np.flatnonzero(pd.Index(hashes).duplicated())
     if len(repeats) < _NOTABLE_REPEATS * len(hashes):
         return []
     copies = kept_rows[hashes == hashes[repeats[0]]][:5] + 1
+    risk = (
+        f"The groups of {quoted(group)} keep the copies of a case together."
+        if group
+        else "If repeated rows are copies of one case, they leak from training into test and the "
+        "error comes out too low: remove them, or name a `group`."
+    )
     message = (
         f"{len(repeats):,} of {len(hashes):,} rows repeat an earlier row, such as data rows "
-        f"{', '.join(map(str, copies))}. If repeated rows are copies of one case, they leak from "
-        "training into test and the error comes out too low: remove them, or name a `group`."
+        f"{', '.join(map(str, copies))}. {risk}"
     )
     return [Notice(code="repeated_rows", message=message)]
 

@@ -24,6 +24,7 @@ _TELLTALE = 0.25  # the most that a leaking column alone leaves
 _TELLTALE_IF_MEASURED = 0.15  # less for a measurement, which is often a strong, honest feature
 _GIVEAWAY = 0.04  # and for one that all but copies the label
 _LEAK_GAP = 0.3  # the least that a leak which is no giveaway takes off the loss
+_JOINT_GAP_IF_MEASURED = 0.5  # more for several measurements, as of a petal's length and width
 _ORDER_GAP = 0.04  # the least by which unlike stretches of rows differ
 
 _LEAK_RATIO, _LEAK_Z = 3, 2.5
@@ -79,17 +80,23 @@ def _leaks(sample: Sample, folds: list[Split], keep: Collection[str]) -> list[No
     left = {block: np.nanmean(losses) for block, losses in alone.items()}
     suspects = [block for block in left if left[block] < _telltale(block, sample) * baseline]
     suspects.sort(key=left.__getitem__)
-    # Copies of the label stand in for one another, so they are taken out together.
     giveaways = [block for block in suspects if left[block] < _GIVEAWAY * baseline]
     if not giveaways and (not suspects or len(sample.blocks) == 1):
         return []
+    # Leaks stand in for one another, so they are also taken out together.
+    trials = (
+        [(giveaways, 0.0)] if giveaways else [([b], _LEAK_GAP) for b in suspects[:_MOST_SUSPECTS]]
+    )
+    if max(len(giveaways), 1) < len(suspects) < len(sample.blocks):
+        are_measured = all(_is_measured(block, sample) for block in suspects)
+        trials.append((suspects, _JOINT_GAP_IF_MEASURED if are_measured else _LEAK_GAP))
     with_all = sample.losses(sample.forest(), folds)
-    for blocks in [giveaways] if giveaways else [[b] for b in suspects[:_MOST_SUSPECTS]]:
+    for blocks, gap in trials:
         with_it = min(with_all, alone[blocks[0]], key=np.nansum)
         without = sample.losses(sample.forest(blocks), folds)
         low, high = float(np.nanmean(with_it)), float(np.nanmean(without))
         if (
-            high > max(_LEAK_RATIO * low, 0 if giveaways else low + _LEAK_GAP * baseline)
+            high > max(_LEAK_RATIO * low, low + gap * baseline)
             and sample.z_of_sum(without - with_it) > _LEAK_Z
         ):
             it = "it" if len(blocks) == 1 else "them"
@@ -103,10 +110,13 @@ def _leaks(sample: Sample, folds: list[Split], keep: Collection[str]) -> list[No
     return []
 
 
-def _telltale(block: Block, sample: Sample) -> float:
+def _is_measured(block: Block, sample: Sample) -> bool:
     values = np.unique(sample.examples.features[:, block.columns])
-    is_measured = block.type != "nominal" and len(values) > _MOST_CODES
-    return _TELLTALE_IF_MEASURED if is_measured else _TELLTALE
+    return block.type != "nominal" and len(values) > _MOST_CODES
+
+
+def _telltale(block: Block, sample: Sample) -> float:
+    return _TELLTALE_IF_MEASURED if _is_measured(block, sample) else _TELLTALE
 
 
 def _unlike_stretches(sample: Sample, model: Model) -> list[Notice]:

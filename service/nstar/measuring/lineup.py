@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nstar.datasets.encoding import Encoded, encode, examine
+from nstar.datasets.leaks import repeated_rows
 from nstar.encoders.sources import EncoderError, model_name
 from nstar.encoders.texts import Embedded, batches, text_encoder
 from nstar.encoders.threads import map_with_progress
@@ -16,6 +17,7 @@ from nstar.errors import InputError
 from nstar.examples import Block, Examples
 from nstar.learners.text.columns import is_embedding
 from nstar.measuring import text_notices
+from nstar.measuring.hidden_groups import find_groups
 from nstar.reading.table import Table
 from nstar.schemas.base import Notice
 from nstar.schemas.learners import DEFAULT_LEARNER, EmbeddingsSpec, LearnerSpec, WordsSpec
@@ -103,6 +105,18 @@ class Lineup:
 
 def line_up(table: Table, measurement: Measurement, test_table: Table | None = None) -> Lineup:
     encoded = encode(table, measurement, test_table, hash_words=False)
+    about_groups: list[Notice] = []
+    if groups := find_groups(table, measurement, encoded, measurement.seed):
+        about_groups = [
+            groups.notice,
+            *repeated_rows(encoded.examples, encoded.kept_rows, groups.column),
+        ]
+        is_needed = groups.is_feature or [b.name for b in encoded.examples.blocks] == [
+            groups.column
+        ]
+        keep = [*measurement.keep, groups.column] if is_needed else measurement.keep
+        measurement = measurement.model_copy(update={"group": groups.column, "keep": keep})
+        encoded = encode(table, measurement, test_table, hash_words=False)
     blocks = encoded.examples.blocks
     learners = measurement.learners or suited_learners(blocks)
     names, has_text = {each.name for each in learners}, any(b.type == "text" for b in blocks)
@@ -121,6 +135,7 @@ def line_up(table: Table, measurement: Measurement, test_table: Table | None = N
     if names.isdisjoint(BUILT_IN):  # a team's own model gets its dates as they are
         kept = [notice for notice in encoded.warnings if notice.code != "date_features"]
         encoded = replace(encoded, warnings=kept)
+    encoded = replace(encoded, warnings=[*about_groups, *encoded.warnings])
     filled = measurement.model_copy(update={"learners": learners})
     return Lineup(filled, encoded, table.summary, chose)
 

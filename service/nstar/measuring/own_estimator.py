@@ -13,6 +13,7 @@ from nstar.datasets.encoding import Encoded, encode
 from nstar.errors import InputError
 from nstar.examples import Examples
 from nstar.learners.scikit import OwnLearner, is_single_tree
+from nstar.measuring.hidden_groups import HiddenGroups, find_groups
 from nstar.measuring.own_scoring import OwnScoring
 from nstar.measuring.study import StudiedLearner, Study, untimed
 from nstar.reading.names import find_name
@@ -36,10 +37,17 @@ def study_of_estimator(
     inputs, roles = zip(
         *(take_roles(*each, parts, measurement) for each in (rows, test_rows) if each), strict=True
     )
-    encoded = encode_roles(roles, Roles(**parts, task=task_for(estimator, measurement)))
+    task, notices = task_for(estimator, measurement), []
+    if test_rows is None and (found := _hidden_groups(rows, measurement, task)):
+        roles[0][found.column], notices = found.cells.array, [found.notice]
+        parts["group"] = found.column
+        measurement = measurement.model_copy(update={"group": found.column})
+    encoded = encode_roles(roles, Roles(**parts, task=task))
     kept, targets = encoded.kept_rows, encoded.examples.targets
     if targets is None:
         targets = pd.concat([frame[measurement.label] for frame in roles]).to_numpy()[kept]
+        labels = encoded.examples.labels  # a class may have several spellings: Yes and yes
+        targets = targets[np.unique(labels, return_index=True)[1]][labels]
     kept_inputs = _safe_indexing(_stacked(inputs), kept)
 
     def bind(examples: Examples, calibrate: bool) -> OwnLearner:
@@ -48,7 +56,26 @@ def study_of_estimator(
 
     learner = StudiedLearner(type(estimator).__name__, bind, untimed, is_single_tree(estimator))
     own_metric = scoring.metric if scoring else None
-    return Study(encoded.examples, measurement, [learner], lambda: encoded.warnings, own_metric)
+    return Study(
+        encoded.examples, measurement, [learner], lambda: notices + encoded.warnings, own_metric
+    )
+
+
+def _hidden_groups(rows: Rows, measurement: Measurement, task: Task | None) -> HiddenGroups | None:
+    inputs, given = rows
+    if not isinstance(inputs, pd.DataFrame) or measurement.group or measurement.time:
+        return None
+    roles = Roles(
+        label=measurement.label, task=task, exclude=measurement.exclude, keep=measurement.keep
+    )
+    try:
+        table = table_from_frame(
+            inputs.assign(**{name: part.array for name, part in given.items()})
+        )
+        encoded = encode(table, roles, hash_words=False)
+    except InputError:  # a user's pipeline may take columns that a job would refuse
+        return None
+    return find_groups(table, roles, encoded, measurement.seed)
 
 
 def encode_roles(frames: Sequence[pd.DataFrame], roles: Roles) -> Encoded:

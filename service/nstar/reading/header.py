@@ -173,12 +173,13 @@ def _stacked_header(rows: list[list[str]]) -> Header | None:
         if {len(level) for level in levels} != {len(row)} or any(rows[0][:start]):
             continue
         if rows[0][start] and all(levels[-1][start:]) and not any(levels[-1][1:start]):
-            # In a workbook, a merged cell is written once.
-            filled = (
-                accumulate(level[start:], lambda left, cell: cell or left) for level in levels
-            )
+            filled = (accumulate(level[start:], _unmerged) for level in levels)
             return Header([*names, *map(" ".join, zip(*filled, strict=True))], at + 1)
     return None
+
+
+def _unmerged(left: str, cell: str) -> str:
+    return cell or left  # a workbook has a merged cell once
 
 
 def _first_row(head: _Head) -> tuple[int, bool]:

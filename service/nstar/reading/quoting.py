@@ -38,8 +38,8 @@ def well_quoted(data: Data, delimiter: str, quoting: str | None) -> tuple[Data, 
     like_rows = [span for span in joined if _are_rows(data[span], sample, delimiter)]
     if 2 * len(like_rows) <= len(joined):
         return mended, []
-    longest = max(like_rows, key=lambda span: data[span].count(b"\n"))
-    first, more = data[: longest.start].count(b"\n") + 1, data[longest].count(b"\n")
+    more, start = max((data[span].count(b"\n"), span.start) for span in like_rows)
+    first = bytes(data[:start]).count(b"\n") + 1
     finding = (
         f"Quotes would join lines {first} to {first + more} into one row, yet each looks like a row"
         if more

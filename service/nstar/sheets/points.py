@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from pydantic import ValidationError
 
 from nstar.arrays import Floats
@@ -16,22 +15,25 @@ from nstar.errors import InputError, TooLargeError
 from nstar.metrics.classes import ACCURACY, ERROR
 from nstar.metrics.metric import Metric
 from nstar.reading import missing
-from nstar.reading.cells import Cells
+from nstar.reading.cells import Cells, Flags
 from nstar.reading.files import read_cells, unpacked_bytes
-from nstar.reading.numbers import parse_numbers, shown_marks
 from nstar.reading.phrases import counted, listed, quoted
+from nstar.reading.questions import OpenQuestions
 from nstar.schemas.base import Notice
 from nstar.schemas.metrics import NamedMetric, OwnMetric, metric_of
 from nstar.schemas.points import MAX_POINTS, MeasuredPoint, ScoreArrays
 from nstar.schemas.tables import PointSheet, ReadOptions, SheetCurve
 from nstar.settings import Settings
 from nstar.sheets.headings import Meaning
+from nstar.sheets.numbers import NumberReader
 from nstar.sheets.selection import curve_names, meaning, named, reported, score_series, size_series
 from nstar.sheets.series import Series, read_series
+from nstar.sheets.sizes import read_sizes
 
 _MOST_CELLS = 20 * MAX_POINTS
 _SCORE_ARRAYS = re.compile(rb'\s*(\[\s*\[|\{.*"test_scores"\s*:\s*\[\s*\[)', re.DOTALL)
-_MULTIPLES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9"}
+_ONCE = {"metric_assumed", "other_metrics", "other_scores", "small_percentages"}
+_UNFINISHED = {"failed", "crashed", "killed", "running"}
 
 
 def read_points(path: Path, filename: str, options: ReadOptions, settings: Settings) -> PointSheet:
@@ -58,7 +60,8 @@ def _from_score_arrays(data: bytes, choice: NamedMetric | None) -> PointSheet:
         arrays = json.loads(data, parse_constant=lambda _: None)
         if isinstance(arrays, list):
             arrays = dict(zip(ScoreArrays.model_fields, arrays, strict=False))
-        given = ScoreArrays.model_validate(arrays).points(metric)
+        scores = ScoreArrays.model_validate(arrays)
+        given = scores.points(metric)
     except InputError as error:
         raise InputError(error.detail, "file") from None
     except (ValueError, RecursionError) as error:
@@ -72,7 +75,17 @@ def _from_score_arrays(data: bytes, choice: NamedMetric | None) -> PointSheet:
         points.append(_point(fields, metric))
     message = "The scores were read as accuracy. If `scoring` was another, name it in `metric`."
     warnings = [] if choice else [Notice(code="read_as_accuracy", message=message)]
+    warnings += _about_unscored(len(scores) - len(points))
+    if failed := sum(row.count(None) for row in scores.test_scores if set(row) != {None}):
+        warnings.append(
+            Notice(code="failed_runs", message=f"Left out {counted(failed, 'run')} with no score.")
+        )
     return _reply({"": points}, metric, choice, None, warnings)
+
+
+def _about_unscored(sizes: int) -> list[Notice]:
+    message = f"Left out {counted(sizes, 'size')} with no score."
+    return [Notice(code="sizes_without_score", message=message)] if sizes else []
 
 
 def _complement(values: Any) -> Any:
@@ -107,157 +120,177 @@ def _reply(
 class _Sheet:
     def __init__(self, cells: Cells, options: ReadOptions) -> None:
         self.options = options
-        self.is_workbook, self.delimiter = cells.is_workbook, cells.delimiter
-        self.decimal = options.decimal if cells.delimiter else None
+        self.is_workbook = cells.is_workbook
         self.warnings = [note for note in cells.warnings if note.code != "no_header"]
         self.wanted = None if options.metric is None else metric_of(options.metric)
         gaps = missing.AMONG_NUMBERS if options.missing is None else frozenset(options.missing)
         self.series = series = read_series(cells, gaps, self.wanted)
+        self.numbers = NumberReader(
+            series, cells.delimiter, options.decimal if cells.delimiter else None
+        )
+        self.questions = OpenQuestions()
         if options.size_column is None:
-            self.size = size_series(series)
+            self.size = size_series(series, self.questions)
         else:
             self.size = named(series, options.size_column, "size_column")
         others = [one for one in series if one is not self.size]
         if options.score_column is None:
-            self.scores = score_series(others, self.size, self.wanted)
+            self.models = score_series(others, self.size, self.wanted, self.questions)
         else:
-            self.scores = [named(series, options.score_column, "score_column")]
-        self.others = [one for one in others if one not in self.scores]
+            self.models = {"": [named(series, options.score_column, "score_column")]}
+        self.others = [one for one in others if all(one not in s for s in self.models.values())]
 
     def read(self) -> PointSheet:
-        sizes = self._counts(self.size)
-        stated = self._stated_metric()
-        metric = stated or ERROR
-        in_percent = [self._is_percent(one, metric) for one in self.scores]
-        values = np.array(
-            [self._values(one, metric, p) for one, p in zip(self.scores, in_percent, strict=True)]
-        )
-        is_scored = ~np.isnan(values)
+        sizes, columns = np.full(len(self.size.cells), np.nan), {}
+        with self.questions.noting():
+            sizes, notes = read_sizes(self.size, self.others, self.numbers, self.options)
+            self.warnings += notes
+        for model, scores in self.models.items():
+            with self.questions.noting():
+                metric, columns[model] = self._fields(scores, sizes)
+        self.questions.refuse_if_any()
+
+        is_scored = ~np.isnan(np.vstack([fields["value"] for fields in columns.values()]))
         if np.count_nonzero(is_scored) > MAX_POINTS:
             raise _too_many()
-        self._check_unnamed(sizes, values, stated)
-        if (np.isnan(sizes) & is_scored.any(axis=0)).any():
-            raise InputError(f"A row has a score but no size in {self.size.name}.", "file")
-        if unscored := np.count_nonzero(~np.isnan(sizes) & ~is_scored.any(axis=0)):
-            self._note(
-                "sizes_without_score", f"Left out {counted(unscored, 'size')} with no score."
-            )
-
-        columns = {"value": values, **self._extras(metric, in_percent[0])}
-        names = curve_names(self.others, self.size) or [""] * len(sizes)
+        sizes = self._usable(sizes, np.asarray(is_scored.any(axis=0)))
+        names = curve_names(self.others, self.size, sizes) or [""] * len(sizes)
         curves = defaultdict(list)
-        for row, run in np.argwhere(is_scored.T):
-            fields = {"n": sizes[row]} | {name: one[run, row] for name, one in columns.items()}
-            try:
-                curves[names[row]].append(_point(fields, metric))
-            except ValidationError as error:
-                fault = error.errors()[0]
-                where = f"At size {self.size.cells[row]}, {fault['loc'][0]}"
-                raise InputError(f"{where} is not valid. {fault['msg']}.", "file") from None
+        for model, fields in columns.items():
+            for row, run in np.argwhere(~np.isnan(fields["value"] + sizes).T):
+                given = {"n": sizes[row]} | {name: one[run, row] for name, one in fields.items()}
+                try:
+                    curves[", ".join(filter(None, (model, names[row])))].append(
+                        _point(given, metric)
+                    )
+                except ValidationError as error:
+                    fault = error.errors()[0]
+                    where = f"At size {self.size.cells[row]}, {fault['loc'][0]}"
+                    raise InputError(f"{where} is not valid. {fault['msg']}.", "file") from None
         for points in curves.values():
             points.sort(key=lambda point: point.n)
         if len(curves) > 1:
-            message = (
-                f"The sheet holds several curves: {listed(curves)}. If they are runs of one, head "
-                "the column that names them `run`."
+            cure = (
+                "number their headings: run 1, run 2"
+                if len(columns) > 1
+                else "head the column that names them `run`"
             )
-            self._note("several_curves", message)
-        return _reply(curves, metric, self.options.metric, self.size.says.size_unit, self.warnings)
+            message = f"The sheet holds several curves: {listed(curves)}."
+            self._note("several_curves", f"{message} If they are runs of one, {cure}.")
+        warnings = list(
+            {
+                note.code if note.code in _ONCE else note.message: note for note in self.warnings
+            }.values()
+        )
+        return _reply(curves, metric, self.options.metric, self.size.says.size_unit, warnings)
 
-    def _note(self, code: str, message: str) -> None:
-        self.warnings.append(Notice(code=code, message=message))
+    def _usable(self, sizes: Floats, is_scored: Flags) -> Floats:
+        """NaN for each row that gives no point."""
+        for status in meaning(self.others, "status"):
+            is_done = np.array([cell.casefold() not in _UNFINISHED for cell in status.cells])
+            if unfinished := np.count_nonzero(is_scored & ~is_done):
+                self._note(
+                    "failed_runs", f"Left out {counted(unfinished, 'run')} that did not finish."
+                )
+            is_scored = is_scored & is_done
+        if (np.isnan(sizes) & is_scored).any():
+            raise InputError(f"A row has a score but no size in {self.size.name}.", "file")
+        if (sizes == 0).any():
+            self._note(
+                "size_zero", "Left out size 0: a model with no examples is not on the curve."
+            )
+        self.warnings += _about_unscored(len(np.setdiff1d(sizes[sizes > 0], sizes[is_scored])))
+        if not (is_scored & (sizes > 0)).any():
+            raise InputError("The sheet has no points.", "file")
+        return np.where(is_scored & (sizes > 0), sizes, np.nan)
 
-    def _stated_metric(self) -> Metric | None:
-        """What the scores' cells hold, by the option or a heading."""
-        first = self.scores[0]
-        metrics = [one.says.metric for one in meaning(self.others, "score") if one.says.metric]
-        metric = first.says.metric
-        if metric is None and first.says.meaning == "run" and len(set(metrics)) == 1:
-            metric = metrics[0]  # that of the runs' mean
-        if self.wanted is not None:
-            return metric if reported(metric) == reported(self.wanted) else self.wanted
-        if metric is None and first.says.says_score and first.says.meaning in ("score", "run"):
-            metric = ACCURACY
-            self._note("metric_assumed", f"Took {first.name} for accuracy. If not, set `metric`.")
-        if metric is None and first.says.meaning != "run":
-            raise InputError(f"Set `metric` to say what {first.name} measures.", "metric")
-        others = sorted({other.name for other in metrics if reported(other) != reported(metric)})
-        if others and self.options.score_column is None:
-            self._note("other_metrics", f"Read {first.name}. Set `metric` for {listed(others)}.")
-        return metric
-
-    def _check_unnamed(self, sizes: Floats, values: Floats, stated: Metric | None) -> None:
-        rates = 1 - values if stated == ACCURACY else values
-        if not self.scores[0].heading and (rates[1:] < rates[0] / 2).all(axis=1).any():
+    def _fields(self, scores: list[Series], sizes: Floats) -> tuple[Metric, dict[str, Floats]]:
+        """One model's metric, and the fields of its points, each as (runs, rows)."""
+        metric = self._stated_metric(scores[0]) or self._assumed_metric(scores, sizes)
+        in_percent = [self._is_percent(one, metric) for one in scores]
+        values = [self._values(one, metric, p) for one, p in zip(scores, in_percent, strict=True)]
+        rates = 1 - np.array(values) if metric == ACCURACY else np.array(values)
+        if not scores[0].heading and (rates[1:] < rates[0] / 2).all(axis=1).any():
             raise InputError(
                 "The columns after the sizes are too unlike to be runs. Add headings, "
                 "such as n, err and sd.",
                 "header",
             )
-        if stated is not None:
-            return
-        x, y = np.broadcast_arrays(np.log(sizes), values)
+        return metric, {"value": np.array(values), **self._extras(scores, metric, in_percent[0])}
+
+    def _note(self, code: str, message: str) -> None:
+        self.warnings.append(Notice(code=code, message=message))
+
+    def _stated_metric(self, first: Series) -> Metric | None:
+        """What the scores' cells hold, by the option or a heading."""
+        beside = meaning(self.others, "score")
+        metrics = [one.says.metric for one in beside if one.says.metric]
+        metric = first.says.metric
+        if metric is None and first.says.meaning == "run" and len(set(metrics)) == 1:
+            metric = metrics[0]  # that of the runs' mean
+        if self.options.score_column is None:
+            same = [one for one in beside if one.says.metric == metric]
+            if rivals := [
+                one.heading
+                for one in same
+                if one.says.rows not in ("", first.says.rows) or one.says.model != first.says.model
+            ]:
+                self._note(
+                    "other_scores", f"Read {first.name}. Set `score_column` for {listed(rivals)}."
+                )
+            others = sorted({one.name for one in metrics if reported(one) != reported(metric)})
+            if others and self.wanted is None:
+                self._note(
+                    "other_metrics", f"Read {first.name}. Set `metric` for {listed(others)}."
+                )
+        if self.wanted is not None and reported(metric) != reported(self.wanted):
+            return self.wanted
+        return metric
+
+    def _assumed_metric(self, scores: list[Series], sizes: Floats) -> Metric:
+        """Accuracy or error, where the headings leave little else."""
+        first = scores[0]
+        if first.says.says_score and first.says.meaning in ("score", "run"):
+            self._note("metric_assumed", f"Took {first.name} for accuracy. If not, set `metric`.")
+            return ACCURACY
+        x, y = np.broadcast_arrays(np.log1p(sizes), [self.numbers.of(one, 100) for one in scores])
         known = ~np.isnan(x + y)
-        if known.any() and np.dot(x[known] - x[known].mean(), y[known] - y[known].mean()) > 1e-12:
-            raise InputError(
-                "The scores rise with size, and no heading says what they are. Head them with a "
-                "metric, such as accuracy or f1, or set `metric`.",
-                "metric",
+        rise = (
+            known.any() and np.dot(x[known] - x[known].mean(), y[known] - y[known].mean()) > 1e-12
+        )
+        top = 100 if first.says.in_percent or self.options.unit == "percent" else 1
+        are_rates = not ((y < 0) | (y > top)).any()
+        if first.says.rows and are_rates and rise:
+            message = (
+                f"Took {first.name} for accuracy, since it rises with size. If not, set `metric`."
             )
-        message = "No heading names the scores, so they count as error rates. If not, set `metric`."
-        self._note("metric_assumed", message)
-
-    def _numbers(self, one: Series, cells: list[str], most: float | None) -> Floats:
-        """`most` bounds the values, and is None for counts."""
-
-        def settle(mark: str, example: str) -> str:
-            other = "." if mark == "," else ","
-            if most is not None and most < 1000:
-                return mark
-            if most is None and not all(cell.endswith(f"{mark}000") for cell in cells if cell):
-                return other  # no count has a fraction
-            shown = shown_marks(pa.array([cell for s in self.series for cell in s.cells]))
-            if most is None:
-                return mark if shown == {mark} else other
-            if len(shown) == 1:
-                return shown.pop()
-            if self.delimiter in (None, ",") or (mark == "." and self.delimiter != ";"):
-                return "."
-            raise InputError(
-                f"In {one.name}, the {quoted(mark)} in {quoted(example)} could mark decimals or "
-                "thousands. Set `decimal` to the decimal mark, '.' or ','.",
-                "decimal",
-            )
-
-        numbers = parse_numbers(pa.array(cells, pa.string()), self.decimal, settle)
-        for cell, number in zip(one.cells, numbers, strict=True):
-            if cell and not np.isfinite(number):
-                raise InputError(
-                    f"{quoted(cell)} in {one.name} is not a number like the others.",
-                    "file",
-                )
-        return numbers
-
-    def _counts(self, one: Series) -> Floats:
-        cells = [re.sub(r"(?<=\d) ?([kKMB])$", lambda m: _MULTIPLES[m[1]], c) for c in one.cells]
-        counts = self._numbers(one, cells, None)
-        for cell, count in zip(one.cells, counts, strict=True):
-            if cell and ("%" in cell or count < 1 or count != round(count)):
-                unit = one.says.size_unit
-                rule = f"{unit}, or of a smaller unit" if unit else "examples, not fractions"
-                raise InputError(
-                    f"{quoted(cell)} in {one.name} is not a count. Sizes are whole numbers of "
-                    f"{rule}{'' if unit else ' of a dataset'}.",
-                    "file",
-                )
-        return counts
+            self._note("metric_assumed", message)
+            return ACCURACY
+        # Falling scores that training rows beat may be accuracies that fall by chance.
+        trained = [self.numbers.of(one, 100) for one in meaning(self.others, "train_err")]
+        is_beaten = any(np.nanmean(train) > np.nanmean(y) for train in trained)
+        if (
+            are_rates
+            and not rise
+            and not is_beaten
+            and (first.says.rows or first.says.meaning == "run")
+        ):
+            message = "No heading names the scores, so they count as errors. If not, set `metric`."
+            self._note("metric_assumed", message)
+            return ERROR
+        percent = not are_rates and not ((y < 0) | (y > 100)).any()
+        raise InputError(
+            f"Set `metric` to say what {first.name} measures, such as error, accuracy, f1 or mae"
+            f"{', and `unit` to percent if it is in percent' if percent else ''}.",
+            "metric",
+        )
 
     def _is_percent(self, one: Series, metric: Metric) -> bool:
         """The unit of the scores that carry no percent sign."""
         if self.options.unit is not None:
             return self.options.unit == "percent"
         has_bare = any(cell and "%" not in cell for cell in one.cells)
-        if one.says.in_percent and has_bare and not (self._numbers(one, one.cells, 100) > 1).any():
+        if one.says.in_percent and has_bare and not (self.numbers.of(one, 100) > 1).any():
             # A cell formatted as a percentage shows 20% and holds 0.2.
             doubt = f"{one.name} says percent, but no value is above 1"
             if self.is_workbook or metric.higher_is_better != one.says.is_complement:
@@ -266,7 +299,7 @@ class _Sheet:
         return one.says.in_percent
 
     def _fractions(self, one: Series, metric: Metric, in_percent: bool) -> Floats:
-        numbers = self._numbers(one, one.cells, 100 if in_percent else metric.high)
+        numbers = self.numbers.of(one, 100 if in_percent else metric.high)
         has_sign = np.array(["%" in cell for cell in one.cells])
         if metric.high == 100:  # its own unit is percent
             return np.where(has_sign, 100 * numbers, numbers)
@@ -291,37 +324,45 @@ class _Sheet:
                 )
         return _complement(values) if one.says.is_complement != (metric == ACCURACY) else values
 
-    def _extras(self, metric: Metric, in_percent: bool) -> dict[str, Floats]:
+    def _extras(self, scores: list[Series], metric: Metric, in_percent: bool) -> dict[str, Floats]:
         """The optional fields, each as (runs, rows)."""
         fields: list[Meaning] = ["n_test", "model_size", "vote_correlation"]
         if reported(metric) == ERROR:
             fields.append("train_err")
-        if len(self.scores) == 1:  # beside the runs themselves, these describe their mean
+        if len(scores) == 1:  # beside the runs themselves, these describe their mean
             fields += ["sd", "runs"]
             if meaning(self.others, "n_test"):  # without it, `se` is that of the runs' mean
                 fields.append("se")
         extras: dict[str, Floats] = {}
         for field in fields:
-            found = [one for one in meaning(self.others, field) if self._is_about(one, metric)]
-            if len(found) in (1, len(self.scores)):
+            found = [
+                one for one in meaning(self.others, field) if self._is_about(one, scores, metric)
+            ]
+            if len(found) in (1, len(scores)):
                 values = np.array([self._extra(one, metric, in_percent) for one in found])
-                extras[field] = np.broadcast_to(values, (len(self.scores), values.shape[1]))
+                extras[field] = np.broadcast_to(values, (len(scores), values.shape[1]))
         return extras
 
-    def _is_about(self, one: Series, metric: Metric) -> bool:
+    def _is_about(self, one: Series, scores: list[Series], metric: Metric) -> bool:
+        says = scores[0].says
+        if one.says.meaning in ("sd", "se", "train_err"):
+            if len(self.models) > 1 and one.says.model != says.model:
+                return False
+            if one.says.rows and says.rows and one.says.rows != says.rows:
+                return False
         if one.says.metric is not None:
             return reported(one.says.metric) == reported(metric)
         if one.says.meaning not in ("sd", "se"):
             return True
         # A spread that names no metric is that of the scores before it.
         before = meaning(self.series[: self.series.index(one)], "score")[-1:]
-        return all(s in self.scores or reported(s.says.metric) == reported(metric) for s in before)
+        return all(s in scores or reported(s.says.metric) == reported(metric) for s in before)
 
     def _extra(self, one: Series, metric: Metric, in_percent: bool) -> Floats:
         if one.says.meaning in ("n_test", "runs"):
-            return self._counts(one)
+            return self.numbers.counts(one)
         if one.says.meaning in ("model_size", "vote_correlation"):
-            return self._numbers(one, one.cells, 100)
+            return self.numbers.of(one, 100)
         in_percent |= one.says.in_percent and self.options.unit is None
         if one.says.meaning == "train_err":
             return self._values(one, one.says.metric or metric, in_percent)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 
 from nstar.errors import InputError
 from nstar.metrics.metric import Metric
@@ -10,7 +11,11 @@ from nstar.reading.cells import Cells
 from nstar.reading.header import VALUE
 from nstar.reading.names import tidy
 from nstar.reading.phrases import quoted
-from nstar.sheets.headings import Heading, read_heading, says_percent
+from nstar.sheets.headings import Heading, names_rows, read_heading, says_percent
+
+_MOST_NAMES = 100
+_LIST = re.compile(r"\[[^\[\]]*\]|")
+_STATISTIC = re.compile(r"(?i)mean|std|sd|sem|min|max|count")
 
 
 @dataclass(eq=False)
@@ -36,7 +41,8 @@ def read_series(cells: Cells, gaps: frozenset[str], wanted: Metric | None) -> li
     for heading, unit, column in zip(cells.headings, units, cells.columns, strict=True):
         texts, codes = distinct_texts(column)
         values = [*(tidy(text or "") for text in texts.to_pylist()), ""]
-        heading = tidy(f"{heading} %" if says_percent(unit) else heading)
+        note = "%" if says_percent(unit) else unit if _STATISTIC.fullmatch(unit) else ""
+        heading = tidy(f"{heading} {note}")
         grid.append([heading, *("" if values[code] in gaps else values[code] for code in codes)])
     if not grid or len(grid[0]) < 2:
         raise InputError("The sheet has no points.", "file")
@@ -45,7 +51,13 @@ def read_series(cells: Cells, gaps: frozenset[str], wanted: Metric | None) -> li
     rows = [list(row) for row in zip(*grid, strict=True)][0 if has_headings else 1 :]
     if _sizes_run_across(rows):
         grid = [["", *row] for row in rows] if VALUE.fullmatch(rows[0][0]) else rows
-        grid[0] = [read_heading(grid[0][0]).size_unit or "n", *map(_without_n, grid[0][1:])]
+        corner = read_heading(grid[0][0])
+        keeps_name = corner.per_class or corner.meaning == "share"
+        grid[0] = [
+            grid[0][0] if keeps_name else corner.size_unit or "n",
+            *map(_without_n, grid[0][1:]),
+        ]
+    grid = _widened(list(chain.from_iterable(map(_unlisted, grid))), wanted)
 
     series = []
     headings = {column[0].casefold() for column in grid}
@@ -69,6 +81,42 @@ def read_series(cells: Cells, gaps: frozenset[str], wanted: Metric | None) -> li
     return [one for one in series if any(one.cells)]
 
 
+def _unlisted(column: list[str]) -> list[list[str]]:
+    """A column of lists, such as the folds' scores, as a column for each place in them."""
+    heading, *cells = column
+    if (
+        not any(cells)
+        or not all(map(_LIST.fullmatch, cells))
+        or read_heading(heading).meaning == ""
+    ):
+        return [column]
+    lists = (re.findall(r"[^\s,\[\]]+", cell) for cell in cells)
+    places = zip_longest(*lists, fillvalue="")
+    return [[heading, *(c if VALUE.fullmatch(c) else "" for c in place)] for place in places]
+
+
+def _widened(grid: list[list[str]], wanted: Metric | None) -> list[list[str]]:
+    """Where a column names each row's metric, or its rows (train, test), a column for each name."""
+    for key in grid:
+        names = dict.fromkeys(filter(None, key[1:]))
+        if not 0 < len(names) <= _MOST_NAMES:
+            continue
+        are_known = [names_rows(name) or read_heading(name, wanted).metric for name in names]
+        is_said = re.fullmatch("(?i)metric(.?name)?|key|variable|measure", key[0])
+        if not (all(are_known) or (is_said and any(are_known))):
+            continue
+        wide = []
+        for heading, *cells in (column for column in grid if column is not key):
+            if not heading or read_heading(heading, wanted).meaning not in ("score", "run", "sd"):
+                wide.append([heading, *cells])
+                continue
+            for name in names:
+                own = (cell * (its == name) for cell, its in zip(cells, key[1:], strict=True))
+                wide.append([f"{name} {heading}", *own])
+        return _widened(wide, wanted)
+    return grid
+
+
 def _without_n(cell: str) -> str:
     return re.sub(r"^[nN] ?= ?", "", cell)
 
@@ -82,8 +130,9 @@ def _sizes_run_across(rows: list[list[str]]) -> bool:
     down = [row[0] for row in rows[1:]]
     if VALUE.fullmatch(corner):  # no headings either way
         return all(map(_is_rate, down)) and not any(map(_is_rate, rows[0]))
-    has_sizes_down = read_heading(corner).meaning == "n" and any(map(VALUE.fullmatch, down))
-    return not has_sizes_down and not any(map(_is_rate, across))
+    meaning = read_heading(corner).meaning
+    has_sizes_down = meaning in ("n", "share") and any(map(VALUE.fullmatch, down))
+    return not has_sizes_down and (meaning == "share" or not any(map(_is_rate, across)))
 
 
 def _is_rate(cell: str) -> bool:

@@ -11,6 +11,7 @@ RUN useradd --uid 10001 --create-home nstar && install -d -o nstar -m 700 /data
 COPY --from=build /opt/nstar /opt/nstar
 ENV PATH=/opt/nstar/bin:$PATH \
     NSTAR_DATA_DIR=/data \
+    HF_HOME=/data/models \
     NUMBA_CACHE_DIR=/home/nstar/kernels
 USER nstar
 # The cache holds for the processor that builds the image. On another, a worker compiles again.

@@ -2,7 +2,7 @@
 
     python -m benchmarks.staging FOLDER [--every K]
 
-FOLDER holds the LCDB training tables (see docs/forecast.md). The buyer owns about a sixteenth of
+FOLDER holds the LCDB training tables (see docs/training.md). The buyer owns about a sixteenth of
 a dataset and sees the mean of three runs at each size that it holds. It is charged by the mean
 of the other runs. Regret is the excess of what it pays in all, for data and errors, over the
 best single purchase in hindsight.

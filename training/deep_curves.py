@@ -1,4 +1,4 @@
-"""Published curves of deep networks. The file's fields are described in docs/forecast.md."""
+"""Published curves of deep networks. The file's fields are described in docs/training.md."""
 
 import gzip
 import json

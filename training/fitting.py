@@ -37,19 +37,19 @@ Batch = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Recipe:
-    members: int = 4
+    members: int = 6
     width: int = 128
-    steps: int = 3500
+    steps: int = 5000
     batch: int = 512
     learning_rate: float = 8e-3
     weight_decay: float = 0.1
-    dropout: float = 0.1
+    dropout: float = 0.13
     regret_weight: float = 0.8
     temperature: float = 0.004
     scale_power: float = 0.25
-    band_weight: float = 1.5
-    band_scale_power: float = 0.7
-    bias_weight: float = 0.5
+    band_weight: float = 2.5
+    band_scale_power: float = 0.55
+    bias_weight: float = 2.0
     path_weight: float = 1.0
     verdict_weight: float = 0.04
 
@@ -94,6 +94,9 @@ class Predicted(NamedTuple):
         ) - OVERSHOOT * self.pivot.sigmoid()
         return self.scale * rate
 
+    def median(self) -> Tensor:
+        return self.scale * self.pivot.sigmoid()
+
     def mean(self) -> Tensor:
         return (_MEAN_WEIGHTS * self.errors(_MEAN_Z).clamp(min=0)).sum(0)
 
@@ -106,7 +109,7 @@ class Predicted(NamedTuple):
 def predict(outputs: Tensor, batch: Batch) -> Predicted:
     plus, minus, spreads = outputs.split([SIGNED, SIGNED, SPREAD_ROWS * len(SHAPES)], 1)
     signed, end, is_bounded = plus - minus, batch["end"][:, None], batch["is_bounded"][:, None]
-    future = end + signed[:, :1] * batch["level_noise"][:, None] + signed[:, 1:-1] @ _RAMPS
+    future = end + signed[:, :1].tanh() * batch["level_noise"][:, None] + signed[:, 1:-1] @ _RAMPS
     centre = torch.cat([batch["past"], future], 1)
     spreads = spreads.reshape(len(outputs), SPREAD_ROWS, -1).transpose(0, 1) @ _SHAPES
     below, below_tail, above, above_tail, drift = spreads
@@ -155,15 +158,14 @@ def loss(outputs: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     level = torch.sigmoid(PIVOT + batch["is_bounded"] * (batch["end"] - PIVOT))[:, None]
     weights = known * _NODE_WEIGHTS * (0.25 / (level + 0.01)) ** recipe.scale_power
     band_weights = known * _NODE_WEIGHTS * (0.25 / (level + 0.0005)) ** recipe.band_scale_power
-    mean = predicted.mean()
-    off = mean - truth
-    miss = (off.abs() * weights).sum()
-    # Absolute error alone would pull the gain toward its median, and savings are means.
-    off_gain = (off[:, NOW:] - off[:, NOW, None]) * known[:, NOW, None]
+    miss = ((predicted.median() - truth).abs() * weights).sum()
+    mean = predicted.mean()[:, NOW:]
+    off = mean - truth[:, NOW:]
+    off_gain = (off - off[:, :1]) * known[:, NOW, None]
     bias = (off_gain.square() / (level + 0.05) * weights[:, NOW:]).sum()
     band = (_pinball(predicted, truth) * band_weights).sum()
     paths = (_gain_score(predicted.ahead(), truth[:, NOW::2]) * band_weights[:, NOW::2]).sum()
-    regret = _regret(mean[:, NOW:], truth[:, NOW:], known[:, NOW:], recipe.temperature)
+    regret = _regret(mean, truth[:, NOW:], known[:, NOW:], recipe.temperature)
     is_judged = batch["gains"].isfinite()
     verdict = binary_cross_entropy_with_logits(
         predicted.gain_odds[is_judged], batch["gains"][is_judged]
@@ -241,7 +243,8 @@ def probe_forecasts(network: Network) -> Floats:
     low, high, w1, b1, w2, b2, w3, b3 = map(_tensor, astuple(network)[1:])
     hidden = silu(2 * (silu(2 * (batch["features"].clamp(low, high) @ w1 + b1)) @ w2 + b2))
     predicted = predict(softplus(hidden @ w3 + b3).mean(0), batch)
-    rows = [predicted.mean(), *predicted.errors(_tensor(Z)[:, None, None]).clamp(min=0)]
+    mean, median = predicted.mean(), predicted.median()
+    rows = [mean - (mean - median)[:, NOW, None], *predicted.errors(_tensor(Z)[:, None, None]).clamp(min=0)]
     is_bounded, end = batch["is_bounded"][:, None], batch["end"][:, None]
     unit = is_bounded + (1 - is_bounded) * end.exp() / _tensor(PIVOT).sigmoid()
     chance = predicted.gain_odds.sigmoid()[:, None].expand_as(rows[0])

@@ -33,6 +33,8 @@ class PapersForecast:
     def expected(self, n: Floats) -> Floats:
         return np.minimum(np.exp(np.polyval(self.line, np.log(n))), self.ceiling)
 
+    mean = expected
+
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         count = len(self.x)
         leverage = (1 + (np.log(n) - self.x.mean()) ** 2 / self.x.var()) / count
@@ -47,12 +49,12 @@ def _band_scores(forecast: Banded, n: Floats, truth: Floats) -> tuple[float, flo
     return float(np.mean(high - low + 20 * miss)), float(np.mean(miss == 0))
 
 
-def whole_curve_scores(case: Case, forecast: Banded, planned: Banded) -> list[float]:
+def whole_curve_scores(case: Case, forecast: Banded, planned: "Forecast | PapersForecast") -> list[float]:
     """MAE, regret, interval score and coverage in percent, up to the last size known."""
     n = np.linspace(case.points.n[-1], case.true_n[-1], 43).clip(case.true_n[0], case.true_n[-1])
     truth = case.truth(n[1:])
     every = np.union1d(n, case.true_n[case.true_n > n[0]])
-    advised = (every / n[-1] + RATIOS * planned.expected(every)).argmin(axis=1)
+    advised = (every / n[-1] + RATIOS * planned.mean(every)).argmin(axis=1)
     cost = every / n[-1] + RATIOS * case.truth(every)
     regret = cost[np.arange(len(RATIOS)), advised] / cost.min(axis=1) - 1
     mae = np.abs(forecast.expected(n[1:]) - truth).mean()
@@ -87,7 +89,7 @@ def purchases(case: Case, planned: Forecast) -> list[Bought]:
     """At each of STAKES where one is advised, up to 8 times the data."""
     ends = sizes_ahead(case)
     n = np.geomspace(ends[0], ends[-1], 25).clip(ends[0], ends[-1])
-    err, paths, truth = planned.expected(n), planned.paths(n), case.truth(n)
+    err, paths, truth = planned.mean(n), planned.paths(n), case.truth(n)
     today = max(err[0], 0.002)
     price = (n / n[0] - 1) * today / STAKES  # in err
     return [

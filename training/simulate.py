@@ -22,7 +22,7 @@ def parts(texts: Path) -> list[tuple[Callable[[int, Path], None], int, str]]:
     """What to measure, on how many draws, and where to keep it."""
     datasets = {path.stem: pd.read_parquet(path) for path in texts.glob("*.parquet")}
     return [
-        (simulate_curves, 2500, "random/{:04}.npz"),
+        (simulate_curves, 600, "random/{:04}.npz"),
         (measure_real_pilot, 2200, "pilots/real-{:04}.json"),
         (measure_random_pilot, 400, "pilots/random-{:04}.json"),
         (partial(measure_text_pilot, datasets=datasets), 150, "pilots/text-{:04}.json"),

@@ -1,4 +1,4 @@
-"""Read the training tables. Their columns are described in docs/forecast.md."""
+"""Read the training tables. Their columns are described in docs/training.md."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -145,7 +145,7 @@ def print_verdicts(averaged: Sequence[Judged], network: Network) -> None:
         weights = RATIOS[:, 0] * sizes[-1]
         now, doubled = case.truth(sizes[0] * np.array([1, 2]))
         saves = weights * (now - doubled) - sizes[0] > 0.05 * weights * now
-        orders = (sizes + weights[:, None] * planned.expected(sizes)).argmin(axis=1) > 0
+        orders = (sizes + weights[:, None] * planned.mean(sizes)).argmin(axis=1) > 0
         found += (orders[saves] & (forecast.chance_of_gain >= CLEAR)).tolist()
     print(f"\nBuy on 2,000 constant curves: {fooled:.1%}")
     print(f"Buy on {len(found):,} averaged cases where doubling pays: {np.mean(found):.1%}")
@@ -156,7 +156,8 @@ def report(sources: Sources, network_without: NetworkWithout) -> None:
     print_whole_curves(lcdb)
     print()
     others = judged([*sources["pilots"], *deep_cases(sources["deep curves"])], network_without)
-    print_outlooks(lcdb | others)
+    pilots = [row for kind, rows in others.items() if ", " in kind for row in rows]
+    print_outlooks(lcdb | others | {"all pilots": pilots})
     print_verdicts(lcdb["averaged"], network_without(sources["runs"][0].family))
 
 

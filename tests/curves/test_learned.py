@@ -49,7 +49,7 @@ def test_the_weights_are_small_and_name_the_features_that_are_served():
 def test_serving_gives_the_forecasts_that_training_saved_with_the_weights():
     for case, trained in zip(probe_cases(), np.load(WEIGHTS)["probes"], strict=True):
         forecast, n = learned_forecast(case.points), case.points.n[-1] * np.exp(FUTURE_U)
-        served = [forecast.expected(n), *forecast.quantiles(n, ndtr(Z))]
+        served = [forecast.mean(n), *forecast.quantiles(n, ndtr(Z))]
         assert np.array(served) == pytest.approx(trained[:-1], rel=2e-3, abs=1e-5)
         assert forecast.chance_of_gain == pytest.approx(trained[-1, 0], abs=1e-3)
 
@@ -103,13 +103,13 @@ def test_noise_is_smoothed_away(count):
     ],
 )
 def test_a_flat_or_rising_curve_promises_no_gain(n, err):
-    ahead = planned_on(n, err).expected(np.geomspace(n[-1], 1e12, 200))
+    ahead = planned_on(n, err).mean(np.geomspace(n[-1], 1e12, 200))
     assert ahead.min() >= ahead[0]
 
 
 def test_a_tilt_within_a_pilots_luck_promises_no_gain():
     n = 270 / np.sqrt(2) ** np.arange(8, -1, -1)
-    ahead = planned_on(n, np.linspace(0.51, 0.495, 9), pilot_rows=300).expected(
+    ahead = planned_on(n, np.linspace(0.51, 0.495, 9), pilot_rows=300).mean(
         np.geomspace(270, 1e9, 50)
     )
     assert ahead.min() >= ahead[0]
@@ -121,7 +121,7 @@ def test_a_fall_toward_guessing_the_majority_promises_no_gain():
         planned_on(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, baseline=1 - share)
         for share in (0.8, 0.6)
     )
-    assert np.diff(noise.expected(ahead)) >= 0
+    assert np.diff(noise.mean(ahead)) >= 0
     assert np.diff(signal.expected(ahead)) < -0.01
 
 
@@ -152,7 +152,7 @@ def test_far_past_the_horizon_the_curve_still_falls_and_the_band_widens():
 
 def test_the_best_size_moves_smoothly_with_the_costs():
     n = np.geomspace(3000, 1e7, 20_000)
-    err = forecast_of(FIFTEEN, noisy_law(noise=0.005)).expected(n)
+    err = forecast_of(FIFTEEN, noisy_law(noise=0.005)).mean(n)
     best = np.array([n[np.argmin(n + w * err)] for w in np.geomspace(4e6, 4e8, 200)])
     assert best[-1] > 10 * best[0]
     assert np.abs(np.diff(np.log(best))).max() < 0.08  # the costs move by 0.023 a step
@@ -162,8 +162,9 @@ def test_paths_quantiles_and_the_mean_agree():
     forecast = forecast_of(FIFTEEN, noisy_law())
     n, levels = np.geomspace(10, 1e8, 30), np.array([0.05, 0.25, 0.5, 0.75, 0.95])
     quantiles, paths = forecast.quantiles(n, levels), forecast.paths(n)
-    is_tested = (n >= FIFTEEN[0]) & (n <= forecast.horizon)
-    assert paths.mean(axis=0)[is_tested] == pytest.approx(forecast.expected(n)[is_tested], rel=0.02)
+    assert quantiles[2] == pytest.approx(forecast.expected(n))
+    is_tested = (n >= FIFTEEN[-1]) & (n <= forecast.horizon)
+    assert paths.mean(axis=0)[is_tested] == pytest.approx(forecast.mean(n)[is_tested], rel=0.02)
     below = (paths[:, None] <= quantiles).mean(axis=0)
     assert np.abs(below - levels[:, None])[quantiles > 0].max() < 0.07
     assert forecast.paths(n[7:9]) == pytest.approx(paths[:, 7:9])

@@ -81,7 +81,8 @@ def every_order(purchase, budget):
         allowed &= price <= budget
     n = purchase.owned + q[allowed]
     err = np.where(n > 0, purchase.forecast.expected(np.maximum(n, 1.0)), 1)
-    running = purchase.weight * err + purchase.per_node * (3 + 0.05 * n) * (n > 0)
+    mean = np.where(n > 0, purchase.forecast.mean(np.maximum(n, 1.0)), 1)
+    running = purchase.weight * mean + purchase.per_node * (3 + 0.05 * n) * (n > 0)
     return n, price[allowed], err, running
 
 
@@ -149,6 +150,8 @@ class TwoFutures:
 
     def expected(self, n):
         return self.paths(n).mean(axis=0)
+
+    mean = expected
 
 
 def test_risk_counts_the_curves_on_which_the_order_loses():

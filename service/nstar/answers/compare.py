@@ -175,7 +175,7 @@ def _crossings(curves: dict[str, Curve], largest_optimum: int) -> list[dict[str,
     unit = min(abs(curve.link.span) for curve in curves.values())
 
     def in_one_unit(curve: Curve) -> Function:
-        return lambda n: curve.planned.expected(n) * (abs(curve.link.span) / unit)
+        return lambda n: curve.planned.mean(n) * (abs(curve.link.span) / unit)
 
     errors = {learner: in_one_unit(curve) for learner, curve in curves.items()}
     return [

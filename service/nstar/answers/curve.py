@@ -25,7 +25,7 @@ from nstar.curves.lines import Line
 from nstar.curves.merging import Columns
 from nstar.curves.model_size import fit_growth
 from nstar.curves.observations import Observations
-from nstar.curves.trend import CLEAR, Shape, counted_on, shape_of
+from nstar.curves.trend import CLEAR, DOUBTFUL, RULED_OUT, Shape, counted_on, shape_of
 from nstar.errors import InputError
 from nstar.metrics.link import Link, link_for, with_range_of
 from nstar.metrics.metric import Metric
@@ -74,6 +74,11 @@ class Curve:
         """Whether it is clear that more examples help."""
         return self.chance_of_gain >= CLEAR
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether it is clear that they do not."""
+        return self.chance_of_gain < (DOUBTFUL if self.shape == "rising" else RULED_OUT)
+
     @cached_property
     def planned(self) -> Forecast:
         """The forecast, less any gain that is too doubtful to plan on."""
@@ -115,6 +120,8 @@ class Curve:
         notices = [*self.warnings]
         if sizes and self.measured:
             notices += warnings.about_sizes(self.words, self.forecast.horizon, self.measured, sizes)
+            if self.method == "auto" and self.falls:
+                notices += warnings.about_calibration(self.words, self.power.params()["b"])
         return self.power.params(self.link.formula_unit) | {
             "metric": metric_named(self.options),
             "method": self.method,

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from nstar.answers.curve import Curve, read_curve
 from nstar.answers.project import projections
 from nstar.answers.purchase import prices_given, size_limits
@@ -49,7 +51,7 @@ def _step(
     curve: Curve, now: dict[str, Any], row: dict[str, Any], price: float | None, spent: float | None
 ) -> dict[str, Any]:
     link, more = curve.link, row["n"] - now["n"]
-    err_now, err = link.err(now["value"]), link.err(row["value"])
+    err_now, err = curve.planned.mean(np.array([now["n"], row["n"]], np.float64)).tolist()
     gain, gains = (err_now - err) * abs(link.span), curve.falls and err_now - err > 1e-9
     return row | {
         "additional": more,

@@ -132,5 +132,5 @@ def untrained_err(curve: Curve) -> float:
         return 1.0
     first = curve.measured[0] if curve.measured else 1
     if not curve.falls and curve.shape not in ("stopped", "turned"):
-        return curve.planned.expected(np.array([float(first)])).item()  # a model adds nothing
-    return max(float(curve.planned.expected(np.array([1.0, first])).max()), guessing or 0)
+        return curve.planned.mean(np.array([float(first)])).item()  # a model adds nothing
+    return max(float(curve.planned.mean(np.array([1.0, first])).max()), guessing or 0)

@@ -110,7 +110,7 @@ def _savings(earlier: Curve, fresh: Curve, owned: int, costs: Costs) -> tuple[fl
     assert fresh.fits is not None
     n, points = np.array([earlier.held, owned], np.float64), fresh.fits.observations
     # What lies outside the measured sizes, as a job's last tenth of rows does, is forecast.
-    beyond = fresh.planned.expected(n) - fresh.planned.expected(n.clip(points.n[0], points.n[-1]))
+    beyond = fresh.planned.mean(n) - fresh.planned.mean(n.clip(points.n[0], points.n[-1]))
     measured = np.interp(np.log(n), np.log(points.n), points.err) + beyond
     worth, price = (
         worth_in_the_middle(costs, earlier.link.metric),
@@ -118,6 +118,6 @@ def _savings(earlier: Curve, fresh: Curve, owned: int, costs: Costs) -> tuple[fl
     )
     promised, realised = (
         float(errors[0] - errors[1]) * abs(curve.link.span) * worth - price
-        for curve, errors in ((earlier, earlier.planned.expected(n)), (fresh, measured))
+        for curve, errors in ((earlier, earlier.planned.mean(n)), (fresh, measured))
     )
     return promised, realised

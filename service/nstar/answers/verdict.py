@@ -33,7 +33,8 @@ def decide(
     if best.additional and (curve.falls or is_measured_gain):
         return Decision("buy", (first or best).additional)
     could_pay = risk.n_star[1] > purchase.owned
-    if not best.additional and (curve.falls or curve.shape == "rising" or not could_pay):
+    is_settled = curve.falls or curve.is_flat
+    if not best.additional and (is_settled or not could_pay):
         return Decision("hold", 0)
     return _find_out(curve, purchase, risk)
 

@@ -7,6 +7,8 @@ from nstar.curves.formulas import FormulaFits
 from nstar.curves.trend import Shape
 from nstar.schemas.base import Notice
 
+_SLOW = 0.05  # an exponent at which doubling the data gains about 3%
+
 NO_CHI_SQUARE = Notice(
     code="no_chi_square",
     message="The chi-square test needs `sd` or `n_test` at three or more of the sizes judged.",
@@ -60,6 +62,25 @@ def about_points(words: Words, fits: FormulaFits, falls: bool) -> list[Notice]:
             )
         )
     return notices
+
+
+def about_calibration(words: Words, b: float) -> list[Notice]:
+    """For the kinds of curve on which `auto` has tested worse than it should: see docs/forecast.md."""
+    if words.pilot and not words.metric.has_err:
+        message = (
+            f"On held-out tables, the bands for metrics such as {words.the} were sound, but the "
+            "forecast gain was only a little more accurate than a plain power law's, and savings "
+            "were often overstated by about a fifth. Go by the band."
+        )
+    elif not words.pilot and (not words.metric.has_err or words.size_unit or 0 < b < _SLOW):
+        message = (
+            "On published curves of deep networks the bands were safe but wide, and the gain and the "
+            "chance of a loss were less exact. Where such a curve improves slowly, the gain "
+            "was overstated."
+        )
+    else:
+        return []
+    return [Notice(code="rough_forecast", message=message)]
 
 
 def about_sizes(

@@ -71,7 +71,7 @@ class Words:
             "rising": f"{self.the} {worsens} as {self.units} are added",
             "turned": f"{self.the} improved at first, but has since got worse",
             "stopped": f"{self.the} improved at first, but has since levelled off",
-            "at_chance": f"{self.the} has not moved from what may be mere guessing, as happens "
+            "at_chance": f"{self.the} may be no better than guessing, as happens "
             "both before a model takes off and when it never will",
             "level": f"{self.the} {improves} by no more than its noise",
         }[shape]

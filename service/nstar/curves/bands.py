@@ -59,6 +59,9 @@ class ExactForecast:
     def expected(self, n: Floats) -> Floats:
         return held(self.formula.at(n), self.ceiling)
 
+    def mean(self, n: Floats) -> Floats:
+        return self.expected(n)
+
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         return np.tile(self.expected(n), (len(levels), 1))
 
@@ -81,6 +84,9 @@ class FittedForecast:
 
     def expected(self, n: Floats) -> Floats:
         return held(self.formula.at(n), self._ceiling)
+
+    def mean(self, n: Floats) -> Floats:
+        return self.expected(n)
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         root, level, slope = self._components(n)

@@ -14,7 +14,11 @@ class Forecast(Protocol):
         ...
 
     def expected(self, n: Floats) -> Floats:
-        """The one central curve, smooth in n: projections report it and n* minimises its cost."""
+        """The central curve, which is beaten as often as not. Replies report it as the value."""
+        ...
+
+    def mean(self, n: Floats) -> Floats:
+        """The mean err, smooth in n. Costs are worked out on it, and n* minimises them."""
         ...
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:

@@ -10,14 +10,16 @@ from nstar.arrays import Floats
 from nstar.curves.forecast import Forecast
 from nstar.curves.observations import Observations
 
-# Chances of a gain. Up to the first, none is counted on. From the second, all is: enough to buy.
-DOUBTFUL, CLEAR = 0.5, 0.8
+# Chances of a gain. Up to the first, none is counted on. From the second, all is.
+DOUBTFUL, LIKELY = 0.2, 0.5
+RULED_OUT = 0.02  # too little to be worth finding out
+CLEAR = 0.8  # enough to say "buy"
 
 Shape = Literal["rising", "turned", "stopped", "at_chance", "level"]
 
 
 def share_counted(chance_of_gain: float) -> float:
-    return float(np.interp(chance_of_gain, [DOUBTFUL, CLEAR], [0, 1]))
+    return float(np.interp(chance_of_gain, [DOUBTFUL, LIKELY], [0, 1]))
 
 
 def shape_of(points: Observations) -> Shape:
@@ -25,13 +27,14 @@ def shape_of(points: Observations) -> Shape:
     err = points.err
     first, least, last = err.item(0), float(err.min()), err.item(-1)
     noise = max(3 * scatter(points), 0.05 * float(err.mean()))
+    if last - first > noise and first - least <= noise:
+        return "rising"
+    if points.baseline is not None and last >= 0.9 * points.baseline:
+        return "at_chance"
     if first - least > noise:
         return "turned" if last - least > noise else "stopped"
-    if last - first > noise:
-        return "rising"
-    guessing = 0.45 if points.baseline is None else 0.9 * points.baseline
-    is_known = points.link.is_bounded or points.baseline is not None
-    return "at_chance" if is_known and last >= guessing else "level"
+    may_be_guessing = points.baseline is None and points.link.is_bounded and last >= 0.45
+    return "at_chance" if may_be_guessing else "level"
 
 
 def scatter(points: Observations) -> float:
@@ -42,7 +45,7 @@ def scatter(points: Observations) -> float:
 
 @dataclass(frozen=True)
 class Discounted:
-    """A forecast whose expected curve keeps only a share of its change, since that is in doubt."""
+    """A forecast whose mean keeps only a share of its change, since that is in doubt."""
 
     forecast: Forecast
     share: float
@@ -54,7 +57,10 @@ class Discounted:
         return self.forecast.horizon
 
     def expected(self, n: Floats) -> Floats:
-        both = self.forecast.expected(np.append(n, self.largest))
+        return self.forecast.expected(n)
+
+    def mean(self, n: Floats) -> Floats:
+        both = self.forecast.mean(np.append(n, self.largest))
         err, last = both[:-1], both[-1]
         is_kept = self.keeps_measured & (n <= self.largest)
         return np.where(is_kept, err, last + self.share * (err - last))

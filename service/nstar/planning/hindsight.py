@@ -23,6 +23,9 @@ class TrueCurve:
     def expected(self, n: Floats) -> Floats:
         return np.interp(n, self.n, self.err)
 
+    def mean(self, n: Floats) -> Floats:
+        return self.expected(n)
+
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         return np.tile(self.expected(n), (len(levels), 1))
 

@@ -63,11 +63,11 @@ class Purchase:
     def now(self) -> Outcome:
         return self.outcome(0)
 
-    def errors(self, n: Floats) -> Floats:
-        """As `expected`, for ascending sizes that may start at 0."""
+    def errors(self, n: Floats, curve: Function) -> Floats:
+        """On one of the forecast's curves, for ascending sizes that may start at 0."""
         if n.item(0) > 0:
-            return self.forecast.expected(n)
-        return np.where(n > 0, self.forecast.expected(np.maximum(n, 1)), self.untrained_err)
+            return curve(n)
+        return np.where(n > 0, curve(np.maximum(n, 1)), self.untrained_err)
 
     def node_cost(self, n: Floats) -> Floats | float:
         if self.growth is None or self.per_node == 0:
@@ -77,7 +77,7 @@ class Purchase:
     def running_cost(self, q: Floats) -> Floats:
         """Everything but the order's price."""
         n = q + self.owned
-        cost = self.weight * self.errors(n)
+        cost = self.weight * self.errors(n, self.forecast.mean)
         return cost + self.node_cost(n) if self.per_node else cost
 
     def total_in(self, band: Band) -> Function:
@@ -89,13 +89,14 @@ class Purchase:
     def outcomes(self, sizes: list[int], paid: list[float] | None = None) -> list[Outcome]:
         """At ascending sizes, each reached by one order unless `paid` says otherwise."""
         n = np.array(sizes, np.float64)
-        errors = self.errors(n).tolist()
+        errors = self.errors(n, self.forecast.expected).tolist()
+        means = self.errors(n, self.forecast.mean).tolist()
         counts = self.growth and (projected_nodes(self.growth, n) * (n > 0)).tolist()
         outcomes = []
         for i, size in enumerate(sizes):
             q, nodes = size - self.owned, counts[i] if counts else None
             price = paid[i] if paid else self.prices.price(q)
-            wrong, model = self.weight * errors[i], self.per_node * (nodes or 0)
+            wrong, model = self.weight * means[i], self.per_node * (nodes or 0)
             outcomes.append(
                 Outcome(size, q, errors[i], nodes, price, wrong, model, price + wrong + model)
             )

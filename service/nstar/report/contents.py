@@ -59,7 +59,7 @@ class Contents:
         return purchase
 
     def warnings(self) -> list[Notice]:
-        sources = (self.result, self.curve, self.advice, self.target)
+        sources = (self.result, self.curve, self.advice or self.outlook, self.target)
         return list({n.message: n for s in sources if s for n in s.warnings}.values())
 
 

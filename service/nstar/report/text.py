@@ -5,6 +5,7 @@ import textwrap
 from nstar.report.contents import Contents
 
 MOST_CLASSES = 3
+FEWEST_ROWS = 10  # the recall of a rarer class is mostly luck
 
 
 def as_text(contents: Contents) -> str:
@@ -23,7 +24,7 @@ def as_text(contents: Contents) -> str:
 
 
 def _lagging_classes(contents: Contents) -> list[str]:
-    classes = contents.classes
+    classes = [each for each in contents.classes if each.rows >= FEWEST_ROWS]
     lagging = [
         f"{each.name!r} {each.value_now:.0%} ({each.steps[0].value:.0%} with twice the data)"
         for each in classes[: min(MOST_CLASSES, len(classes) - 1)]

@@ -211,7 +211,7 @@ class OutlookRequest(Priced, CurveRequest):
 class Step(Projection):
     additional: int = Field(description="n − owned.")
     additional_groups: int | None = Field(description="The same in groups, if rows come by them.")
-    gain: float = Field(description="How much better the metric should be than today.")
+    gain: float = Field(description="How much better than today the metric is, on average.")
     data_cost: float | None = Field(description="The price of the order, if a price was given.")
     cost_per_point: float | None = Field(
         description="data_cost for each 0.01 gained: what a point must be worth for the order to "

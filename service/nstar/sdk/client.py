@@ -217,9 +217,9 @@ def _path(kind: str, item_id: str) -> str:
 def _as_file(data: Any) -> tuple[str, IO[bytes]]:
     if isinstance(data, str | PathLike):
         return Path(data).name, Path(data).open("rb")
-    from nstar.reading.frames import frame_bytes  # it imports pandas
+    from nstar.reading.frames import as_frame, frame_bytes  # it imports pandas
 
-    return "frame.parquet", io.BytesIO(frame_bytes(data))
+    return "frame.parquet", io.BytesIO(frame_bytes(as_frame(data)))
 
 
 def _problem(reply: httpx.Response) -> Problem:

@@ -11,9 +11,9 @@ from nstar.schemas.questions import OutlookReply, Priced, Step
 def outlook_summary(reply: OutlookReply, terms: Priced, curve: Curve) -> list[str]:
     words, (double, *further) = curve.words, reply.steps
     today = f"{words.The} is about {words.value(reply.value_now)} with {words.size(reply.owned)}"
-    if not curve.measured and not curve.falls:
-        return opened(curve, [f"{today}, and more would not improve it."])
-    if not curve.falls or double.gain <= 0:
+    if curve.is_flat:
+        return opened(curve, [f"{today}, and more should not improve it: {words.why(curve.shape)}."])
+    if not curve.falls or double.gain <= 0 or words.link.err(double.value) >= words.link.err(reply.value_now):
         last = further[-1]
         band = f"{words.value(last.low)} and {words.value(last.high)}"
         return opened(

@@ -6,6 +6,7 @@ from nstar.answers.summaries.outlook import to_prove
 from nstar.answers.summaries.unclear import cannot_tell
 from nstar.answers.wording import Words, amount, chance, outcome, share
 from nstar.metrics.link import POINT
+from nstar.planning.optimum import NEAR
 from nstar.schemas.questions import CostRange, OptimizeReply, PurchaseTerms
 
 
@@ -69,7 +70,9 @@ def _buy(words: Words, reply: OptimizeReply, request: PurchaseTerms, uncertain: 
                 f"With the same confidence, the best size lies between {reply.n_star_range.low:,} "
                 f"and {words.size(reply.n_star_range.high)}."
             )
-    if reply.near_optimal.low < reply.near_optimal.high:
+    # Where the metric's irreducible part dwarfs the saving, 1% of the total is no small matter.
+    is_small = NEAR * reply.total_cost < reply.expected_saving / 4
+    if is_small and reply.near_optimal.low < reply.near_optimal.high:
         say.append(
             f"The exact number matters little: any size from {reply.near_optimal.low:,} to "
             f"{reply.near_optimal.high:,} is expected to cost within 1% of the least."

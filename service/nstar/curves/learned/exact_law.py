@@ -15,12 +15,16 @@ _ROUNDING = 0.00035, 0.02  # what three decimals leave, but at most that share o
 def exact_law(points: Observations) -> tuple[float, FloorFit] | None:
     """The law, and a trust in it from 0 to 1."""
     n, err = points.n, points.err
-    if len(n) <= _POINTS[0] or points.pilot_rows or np.diff(err).max() > 3 * _ROUNDING[0]:
+    if len(n) <= _POINTS[0] or points.pilot_rows:
+        return None
+    # Misfit counts against the fall over the later sizes, which is what a forecast continues.
+    fall = max(err.item(len(n) // 2) - err.item(-1), 1e-12)
+    rounding = min(_ROUNDING[0] / fall, _ROUNDING[1])
+    # A law is convex, so a point far above its neighbours' chord spares the fit.
+    chords = err[:-2] + (err[2:] - err[:-2]) * (n[1:-1] - n[:-2]) / (n[2:] - n[:-2])
+    if (err[1:-1] - chords).max() > 4 * (_MISFIT[1] + rounding) * fall:
         return None
     law = fit_floor(n, err)
-    # Against the fall over the later half of the sizes, which is what a forecast continues.
-    late = max(err.item(len(n) // 2) - err.item(-1), 1e-12)
-    residual = math.sqrt(np.average((law.at(n) - err) ** 2, weights=n))
-    misfit = residual / late - min(_ROUNDING[0] / late, _ROUNDING[1])
+    misfit = math.sqrt(np.average((law.at(n) - err) ** 2, weights=n)) / fall - rounding
     trust = np.interp(len(n), _POINTS, [0, 1]) * np.interp(misfit, _MISFIT, [1, 0])
     return (float(trust), law) if trust and law.height else None

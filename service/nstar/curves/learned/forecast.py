@@ -2,7 +2,7 @@
 
 At each size, y is a centre plus a skewed, heavy-tailed function of a standard normal score z. A
 quantile fixes z. A path lets z drift smoothly with size, so both have the same distribution at
-every size. The expected curve is that distribution's mean.
+every size, and the centre is its median.
 """
 
 import math
@@ -52,12 +52,14 @@ class LearnedForecast:
     chance_of_gain: float  # that more data lowers err at all
     is_bounded: bool
     log_sizes: Floats  # (nodes,)
-    mean: Floats  # (nodes,), y of the expected curve
+    mean_y: Floats  # (nodes,)
     table: Floats  # (rows, nodes): the centre, the SPREAD_ROWS, and the direction of the drift
 
     def expected(self, n: Floats) -> Floats:
-        y = np.interp(np.log(n), self.log_sizes, self.mean)
-        return np.asarray(expit(y) if self.is_bounded else np.exp(y))
+        return _unstraighten(np.interp(np.log(n), self.log_sizes, self.table[0]), self.is_bounded)
+
+    def mean(self, n: Floats) -> Floats:
+        return _unstraighten(np.interp(np.log(n), self.log_sizes, self.mean_y), self.is_bounded)
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         z = ndtri(np.clip(levels, 1e-12, 1 - 1e-12))[:, None]
@@ -82,17 +84,17 @@ def learned_forecast(observations: Observations, network: Network | None = None)
     smoothed = smooth(points)
     outputs = (network or shipped_network())(describe(points, smoothed))
     signed = outputs[:SIGNED] - outputs[SIGNED : 2 * SIGNED]
-    centre = _join(smoothed, signed[0] * smoothed.level_noise, signed[1:-1]).clip(-25, 14)
+    centre = _join(smoothed, math.tanh(signed[0]) * smoothed.level_noise, signed[1:-1]).clip(-25, 14)
     spreads = outputs[2 * SIGNED :].reshape(SPREAD_ROWS, -1) @ SHAPES
     spreads[0:3:2] += np.array(smoothed.least_spread)[:, None]
     table = np.concatenate([centre[None], spreads, _TURN[None]])
 
-    # Outside the measured sizes and the horizon, the mean keeps its distance from the centre.
-    known = slice(int(smoothed.nodes.searchsorted(smoothed.u[0])), _AT_HORIZON + 1)
-    mean = straighten(
-        MEAN_WEIGHTS @ _errors(table[:, known], MEAN_Z[:, None], is_bounded), is_bounded
-    )
-    mean = centre + np.interp(_NODE_NUMBERS, _NODE_NUMBERS[known], mean - centre[known])
+    # The mean starts from the median. Past the horizon it keeps its distance from it.
+    tested, median = slice(LAST, _AT_HORIZON + 1), centre[LAST]
+    means = MEAN_WEIGHTS @ _errors(table[:, tested], MEAN_Z[:, None], is_bounded)
+    means += _unstraighten(median, is_bounded) - means[0]
+    apart = straighten(np.maximum(means, means[0] * 1e-6), is_bounded) - centre[tested]
+    mean = centre + np.interp(_NODE_NUMBERS, _NODE_NUMBERS[tested], apart - apart[0])
     # Past the horizon nothing is known, so the 90% band allows that the fall stops there.
     table[3, _AT_HORIZON:] += np.maximum(centre[_AT_HORIZON] - centre[_AT_HORIZON:], 0) / ndtri(
         0.95
@@ -101,8 +103,8 @@ def learned_forecast(observations: Observations, network: Network | None = None)
     log_sizes = np.concatenate([smoothed.nodes, FUTURE]) + math.log(points.n[-1])
     if found := exact_law(observations):
         trust, law = found
-        shift = trust * (straighten(law.at(np.exp(log_sizes)), is_bounded).clip(-25, 14) - mean)
-        mean, table[0] = mean + shift, centre + shift
+        by_law = straighten(law.at(np.exp(log_sizes)), is_bounded).clip(-25, 14)
+        mean, table[0] = mean + trust * (by_law - mean), centre + trust * (by_law - centre)
     return LearnedForecast(
         HORIZON * points.n.item(-1), float(expit(signed[-1])), is_bounded, log_sizes, mean, table
     )
@@ -116,6 +118,10 @@ def _join(smoothed: Smoothed, shift: float, slopes: Floats) -> Floats:
     fading = np.exp(u / reach)
     bent = past + fading * (shift + (kink - shift / reach) * u)
     return np.concatenate([bent, bent[-1] + slopes @ RAMPS])
+
+
+def _unstraighten(y: Floats, is_bounded: bool) -> Floats:
+    return np.asarray(expit(y) if is_bounded else np.exp(y))
 
 
 def _errors(rows: Floats, z: Floats, is_bounded: bool) -> Floats:

@@ -37,8 +37,8 @@ class Smoothed(NamedTuple):
     stated_noise: Floats  # variance of y according to sd and runs; NaN without them
     test_noise: float  # variance of the last y from its one test set; NaN if that is not known
     roughness: float  # variance of y at the largest size, according to the scatter
-    level_noise: float  # standard deviation of the last y, on which scale it may be corrected
-    pilot_noise: float  # the part of that which comes from measuring on one sample; 0 if not
+    level_noise: float  # the most by which the last y may be corrected: twice its noise
+    pilot_noise: float  # standard deviation of y from measuring on one sample; 0 if not
     least_spread: tuple[float, float]  # of y, below and above, that no shape of curve can reduce
     trends: list[Trend]  # the first through all points, the rest ever closer to the end
     nodes: Floats
@@ -88,9 +88,8 @@ def smooth(points: Observations) -> Smoothed:
 
     test_noise = _test_noise(points, err_per_y.item(-1))
     pilot_noise = math.sqrt(test_noise) if points.pilot_rows else 0.0
-    level_noise = min(
-        min(math.sqrt(noise[-1]), np.ptp(y[-5:]) + math.sqrt(ROUNDING)) + pilot_noise, 1.0
-    )
+    last_noise = min(math.sqrt(noise[-1]), np.ptp(y[-5:]) + math.sqrt(ROUNDING))
+    level_noise = min(2 * (last_noise + pilot_noise), 1.0)
     # A handful of mistakes, or none, cannot rule out that the error is about to vanish.
     vanishing = 2 * (2 * (points.err.item(-1) == 0) if math.isnan(test_noise) else test_noise)
     sure = math.sqrt(ROUNDING) + _SURE_NOISE * pilot_noise

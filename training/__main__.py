@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("simulated", type=Path)
     parser.add_argument("--validate", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--cases", type=int, default=400_000, help="how many to train on")
+    parser.add_argument("--cases", type=int, default=300_000, help="how many to train on")
     parser.add_argument("--members", type=int, default=Recipe.members, help="networks to average")
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     args = parser.parse_args()

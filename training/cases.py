@@ -43,6 +43,7 @@ class Known:
     kind: str  # the row of the validation table that it belongs to
     case: Case
     weight: float = 1.0
+    is_learnable: bool = True  # else a fall is only the model learning to guess, and is no gain
 
 
 def standard_end(curve: Curve) -> int:

@@ -50,8 +50,10 @@ def draw_examples(sources: Sources, count: int, rng: np.random.Generator) -> Arr
         for origin in _picks(sources.get(source), round(share * count), rng):
             case = getattr(shapes, kind)(rng) if origin is None else _draw_case(kind, origin, rng)
             if len(case.points.n) >= 2:
-                family = origin.family if origin else ""
-                rows.append(example_of(cases.rounded(case, rng)) | {"family": family})
+                facts: Arrays = {"family": origin.family if origin else ""}
+                if isinstance(origin, Known) and not origin.is_learnable:
+                    facts["gains"] = 0.0
+                rows.append(example_of(cases.rounded(case, rng)) | facts)
     return stacked(rows)
 
 

@@ -244,7 +244,10 @@ def probe_forecasts(network: Network) -> Floats:
     hidden = silu(2 * (silu(2 * (batch["features"].clamp(low, high) @ w1 + b1)) @ w2 + b2))
     predicted = predict(softplus(hidden @ w3 + b3).mean(0), batch)
     mean, median = predicted.mean(), predicted.median()
-    rows = [mean - (mean - median)[:, NOW, None], *predicted.errors(_tensor(Z)[:, None, None]).clamp(min=0)]
+    rows = [
+        mean - (mean - median)[:, NOW, None],
+        *predicted.errors(_tensor(Z)[:, None, None]).clamp(min=0),
+    ]
     is_bounded, end = batch["is_bounded"][:, None], batch["end"][:, None]
     unit = is_bounded + (1 - is_bounded) * end.exp() / _tensor(PIVOT).sigmoid()
     chance = predicted.gain_odds.sigmoid()[:, None].expand_as(rows[0])

@@ -28,6 +28,7 @@ from training.real_problems import GROUP, LABEL, TABLES, problem_from, read_tabl
 
 LEAST_TESTED, MOST_TESTED = 1500, 3000
 RECALLS_KEPT = 2
+LEAST_AUC = 0.57  # with all the rows; any less, and nothing was learned
 OTHER_LEARNERS = {
     False: ["c45", "c45", "decision_tree", "knn", "logistic_regression", "naive_bayes"],
     True: ["decision_tree", "knn", "linear_regression"],
@@ -64,6 +65,20 @@ def measure_random_pilot(seed: int, path: Path) -> None:
             family="",
             origin="random",
         )
+
+
+def measure_noise_pilot(seed: int, path: Path) -> None:
+    """Labels that have nothing to do with the rows."""
+    rng = np.random.default_rng([seed, 6])
+    rows = log_uniform_count(rng, 100, 500)
+    x, y = problem_of_shape(rng, 4 * rows + LEAST_TESTED, log_uniform_count(rng, 3, 25))
+    labels = (
+        rng.normal(size=len(y))
+        if rng.random() < 0.2
+        else [f"class {c}" for c in rng.permutation(y)]
+    )
+    problem = pd.DataFrame(rng.permutation(x)).rename(columns=str).assign(**{LABEL: labels})
+    _save(path, problem, "fast_forest", rows, family="", origin="noise")
 
 
 def measure_text_pilot(seed: int, path: Path, datasets: dict[str, pd.DataFrame]) -> None:
@@ -134,6 +149,10 @@ def read_pilots(folder: Path) -> list[Known]:
     for record in records:
         measured, family = Measured.model_validate(record["measured"]), record["family"]
         weight = min(1, (12 / jobs[family]) ** 0.5) if family and record["origin"] != "text" else 1
+        best = {name: max(values) for name, values in record["truth"].items()}
+        is_learnable = record["origin"] != "noise" and not (
+            best.get("auc", 1) < LEAST_AUC or best.get("r2", 1) < 0
+        )
         others = [name for name in measured.curves[0].metrics if name != "accuracy"]
         recalls = [name for name in others if name.startswith("recall:")]
         for name in (None, *(name for name in others if name not in recalls[RECALLS_KEPT:])):
@@ -142,7 +161,9 @@ def read_pilots(folder: Path) -> list[Known]:
                 case = _case(measured, name, record["sizes"], record["truth"][metric])
                 kind = f"{record['origin']}, {metric.partition(':')[0]}"
                 if np.isfinite(case.true_err).all():
-                    pilots.append(Known(family, kind, case, weight * SAY.get(metric, OTHER_SAY)))
+                    pilots.append(
+                        Known(family, kind, case, weight * SAY.get(metric, OTHER_SAY), is_learnable)
+                    )
     return pilots
 
 

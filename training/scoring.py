@@ -49,7 +49,9 @@ def _band_scores(forecast: Banded, n: Floats, truth: Floats) -> tuple[float, flo
     return float(np.mean(high - low + 20 * miss)), float(np.mean(miss == 0))
 
 
-def whole_curve_scores(case: Case, forecast: Banded, planned: "Forecast | PapersForecast") -> list[float]:
+def whole_curve_scores(
+    case: Case, forecast: Banded, planned: "Forecast | PapersForecast"
+) -> list[float]:
     """MAE, regret, interval score and coverage in percent, up to the last size known."""
     n = np.linspace(case.points.n[-1], case.true_n[-1], 43).clip(case.true_n[0], case.true_n[-1])
     truth = case.truth(n[1:])

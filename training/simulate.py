@@ -15,7 +15,12 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from training.learners import simulate_curves
-from training.pilots import measure_random_pilot, measure_real_pilot, measure_text_pilot
+from training.pilots import (
+    measure_noise_pilot,
+    measure_random_pilot,
+    measure_real_pilot,
+    measure_text_pilot,
+)
 
 
 def parts(texts: Path) -> list[tuple[Callable[[int, Path], None], int, str]]:
@@ -25,6 +30,7 @@ def parts(texts: Path) -> list[tuple[Callable[[int, Path], None], int, str]]:
         (simulate_curves, 600, "random/{:04}.npz"),
         (measure_real_pilot, 2200, "pilots/real-{:04}.json"),
         (measure_random_pilot, 400, "pilots/random-{:04}.json"),
+        (measure_noise_pilot, 160, "pilots/noise-{:04}.json"),
         (partial(measure_text_pilot, datasets=datasets), 150, "pilots/text-{:04}.json"),
     ]
 

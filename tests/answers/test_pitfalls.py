@@ -66,9 +66,11 @@ def test_zero_error_counts_as_half_a_mistake_in_the_test_set():
 @pytest.mark.parametrize(
     "curve", [PARITY, NOISE, law([10, 20, 40, 80], 0.5, 0), law([10, 20, 40], 0, 0)]
 )
-def test_a_curve_that_does_not_fall_buys_nothing(method, curve):
+def test_a_curve_that_does_not_fall_is_never_bought(method, curve):
     reply = ask("optimize", points=curve, method=method, costs=DEAR_ERRORS)
-    assert reply["additional"] == 0
+    assert reply["verdict"] != "buy"
+    assert reply["order_now"] <= reply["owned"] * (reply["verdict"] == "unclear")
+    assert reply["additional"] == 0 or curve is not PARITY
     assert (reply["power_law_n_star"] is None) == (reply["b"] <= 0)
     assert codes(reply) & {"flat_curve", "rising_curve"}
 

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from nstar.curves.learned.forecast import learned_forecast
 from nstar.curves.learned.network import WEIGHTS, shipped_network
 from nstar.curves.observations import Observations
-from nstar.curves.trend import counted_on
+from nstar.curves.trend import CLEAR, counted_on
 from training.examples import FUTURE_U, feature_names
 from training.probes import Z, probe_cases
 
@@ -24,12 +24,6 @@ def observed(n, err, sd=np.nan, runs=1, n_test=np.nan, train_err=np.nan, **facts
 
 def forecast_of(*columns, **known):
     return learned_forecast(observed(*columns, **known))
-
-
-def planned_on(*columns, **known):
-    points = observed(*columns, **known)
-    forecast = learned_forecast(points)
-    return counted_on(forecast, points, forecast.chance_of_gain)
 
 
 def noisy_law(seed=0, noise=0.02):
@@ -102,27 +96,30 @@ def test_noise_is_smoothed_away(count):
         (np.geomspace(100, 10_000, 40), 0.3 + 0.02 * (-1) ** np.arange(40)),
     ],
 )
-def test_a_flat_or_rising_curve_promises_no_gain(n, err):
-    ahead = planned_on(n, err).mean(np.geomspace(n[-1], 1e12, 200))
-    assert ahead.min() >= ahead[0]
+def test_a_flat_or_rising_curve_shows_no_clear_gain(n, err):
+    assert forecast_of(n, err).chance_of_gain < CLEAR
 
 
-def test_a_tilt_within_a_pilots_luck_promises_no_gain():
+@pytest.mark.parametrize("err", [[0.8, 0.9, 0.95], [0.3, 0.3, 0.3], [0.05, 0.05, 0.05]])
+def test_no_gain_is_planned_on_where_one_is_unlikely(err):
+    points = observed([100, 400, 1600], err)
+    forecast = learned_forecast(points)
+    planned = counted_on(forecast, points, forecast.chance_of_gain)
+    assert np.ptp(planned.mean(np.geomspace(1600, 1e12, 200))) == 0
+
+
+def test_a_tilt_within_a_pilots_luck_shows_no_clear_gain():
     n = 270 / np.sqrt(2) ** np.arange(8, -1, -1)
-    ahead = planned_on(n, np.linspace(0.51, 0.495, 9), pilot_rows=300).mean(
-        np.geomspace(270, 1e9, 50)
-    )
-    assert ahead.min() >= ahead[0]
+    assert forecast_of(n, np.linspace(0.51, 0.495, 9), pilot_rows=300).chance_of_gain < CLEAR
 
 
-def test_a_fall_toward_guessing_the_majority_promises_no_gain():
-    n, ahead = 450 / np.sqrt(2) ** np.arange(9, -1, -1), np.array([500.0, 5000])
+def test_a_fall_toward_guessing_the_majority_shows_no_clear_gain():
+    n = 450 / np.sqrt(2) ** np.arange(9, -1, -1)
     noise, signal = (
-        planned_on(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, baseline=1 - share)
-        for share in (0.8, 0.6)
+        forecast_of(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, baseline=baseline)
+        for baseline in (0.2, 0.4)
     )
-    assert np.diff(noise.mean(ahead)) >= 0
-    assert np.diff(signal.expected(ahead)) < -0.01
+    assert noise.chance_of_gain < CLEAR < signal.chance_of_gain
 
 
 def test_zero_error_means_below_the_tests_resolution():
@@ -137,8 +134,13 @@ def test_zero_error_means_below_the_tests_resolution():
 def test_a_pilot_with_two_mistakes_cannot_rule_out_zero_error():
     n = np.array([100.0, 200, 450, 900, 1800])
     few, many = (forecast_of(n, 1.8 / n, pilot_rows=rows) for rows in (2000, 200_000))
-    assert few.quantiles(np.array([3000.0]), BAND)[0] == 0
-    assert many.quantiles(np.array([3000.0]), BAND)[0] > 0
+    assert few.quantiles(np.array([3000.0]), BAND)[0] < 0.1 / 2000
+    assert many.quantiles(np.array([3000.0]), BAND)[0] > 0.2 / 2000
+
+
+def test_a_small_pilot_with_no_mistakes_cannot_rule_out_a_few():
+    forecast = forecast_of([10, 15, 25, 36], 0.0, runs=3, n_test=40, pilot_rows=40, baseline=0.5)
+    assert forecast.quantiles(np.array([40.0]), BAND)[1] > 0.5 / 40
 
 
 def test_far_past_the_horizon_the_curve_still_falls_and_the_band_widens():

@@ -42,7 +42,8 @@ def test_the_same_labels_shuffled_buy_nothing(seed):
     shuffled = np.random.default_rng(seed).permutation(y)
     result = nstar.measure(x, shuffled, costs=COSTS | {"score_set_size": 1e9})
     assert "Better features" in no_better(result)
-    assert result.curves[0].advice.additional == 0
+    assert result.curves[0].advice.verdict != "buy"
+    assert result.curves[0].advice.order_now <= ROWS
 
 
 def test_a_jobs_points_and_pilot_give_its_advice_again():

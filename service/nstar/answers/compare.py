@@ -13,7 +13,7 @@ from nstar.answers.purchase import hedged, purchase_of, size_limits, untrained_e
 from nstar.answers.summaries.comparison import comparison_summary
 from nstar.answers.verdict import decide
 from nstar.answers.warnings import READ_AS_ACCURACY
-from nstar.curves.trend import DOUBTFUL, scatter
+from nstar.curves.trend import scatter
 from nstar.errors import InputError
 from nstar.metrics.link import with_range_of
 from nstar.planning.crossings import Crossing, crossings
@@ -131,16 +131,16 @@ def _purchases(curves: dict[str, Curve], costs: Costs, limits: Limits) -> dict[s
     spans = {name: abs(curve.link.span) for name, curve in curves.items()}
     if not any(purchase.owned for purchase in purchases.values()):
         # With no examples all learners are alike. One whose curve is flat must not win by
-        # being credited with its error for free, so it may buy what it was measured on.
+        # being credited with its error for free, so it must buy what it was measured on.
         worst = max(
             spans[name] * (1 if curve.link.ceiling == 1 else untrained_err(curve))
             for name, curve in curves.items()
         )
         for name, purchase in purchases.items():
             purchase.untrained_err, curve = worst / spans[name], curves[name]
-            if curve.chance_of_gain <= DOUBTFUL and curve.measured:
-                purchase.max_n = min(curve.measured[0], limits.max_n or MAX_SIZE)
-                purchase.prices.min_order = max(purchase.prices.min_order, purchase.max_n)
+            if not curve.falls and curve.measured:
+                fewest = min(curve.measured[0], purchase.max_n)
+                purchase.prices.min_order = max(purchase.prices.min_order, fewest)
     if not costs.is_uncertain:
         return purchases
     # All are ranked at one worth: the one at which the likely winner's order is hedged.

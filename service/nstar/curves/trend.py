@@ -11,7 +11,7 @@ from nstar.curves.forecast import Forecast
 from nstar.curves.observations import Observations
 
 # Chances of a gain. Up to the first, none is counted on. From the second, all is.
-DOUBTFUL, LIKELY = 0.2, 0.5
+DOUBTFUL, LIKELY = 0.4, 0.65
 RULED_OUT = 0.02  # too little to be worth finding out
 CLEAR = 0.8  # enough to say "buy"
 

@@ -12,8 +12,14 @@ def outlook_summary(reply: OutlookReply, terms: Priced, curve: Curve) -> list[st
     words, (double, *further) = curve.words, reply.steps
     today = f"{words.The} is about {words.value(reply.value_now)} with {words.size(reply.owned)}"
     if curve.is_flat:
-        return opened(curve, [f"{today}, and more should not improve it: {words.why(curve.shape)}."])
-    if not curve.falls or double.gain <= 0 or words.link.err(double.value) >= words.link.err(reply.value_now):
+        return opened(
+            curve, [f"{today}, and more should not improve it: {words.why(curve.shape)}."]
+        )
+    if (
+        not curve.falls
+        or double.gain <= 0
+        or words.link.err(double.value) >= words.link.err(reply.value_now)
+    ):
         last = further[-1]
         band = f"{words.value(last.low)} and {words.value(last.high)}"
         return opened(

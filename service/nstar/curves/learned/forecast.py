@@ -84,7 +84,9 @@ def learned_forecast(observations: Observations, network: Network | None = None)
     smoothed = smooth(points)
     outputs = (network or shipped_network())(describe(points, smoothed))
     signed = outputs[:SIGNED] - outputs[SIGNED : 2 * SIGNED]
-    centre = _join(smoothed, math.tanh(signed[0]) * smoothed.level_noise, signed[1:-1]).clip(-25, 14)
+    centre = _join(smoothed, math.tanh(signed[0]) * smoothed.level_noise, signed[1:-1]).clip(
+        -25, 14
+    )
     spreads = outputs[2 * SIGNED :].reshape(SPREAD_ROWS, -1) @ SHAPES
     spreads[0:3:2] += np.array(smoothed.least_spread)[:, None]
     table = np.concatenate([centre[None], spreads, _TURN[None]])

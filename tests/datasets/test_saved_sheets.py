@@ -35,6 +35,9 @@ def lines(text):
         "n_per_class,n_classes,test_acc | 5,20,0.8 | 20,20,0.9",
         "n_per_class,n,test_acc | 5,100,0.8 | 20,400,0.9",
         "fraction,total,acc | 0.1,1000,0.8 | 0.4,1000,0.9",
+        "fraction,dataset_size,acc | 0.1,1000,0.8 | 0.4,1000,0.9",
+        "train_size,n_samples,cv,acc | 0.1,100,5,0.8 | 0.4,400,5,0.9",
+        "n,calm-sweep-1 - val_acc | 100,0.8 | 400,0.9",
         "examples,accuracy | 0,0.00 | 100,0.8 | 400,0.9",
         "n,split,acc | 100,train,1 | 100,test,0.8 | 400,train,1 | 400,test,0.9",
         "n,set,score | 100,Training,1 | 400,Training,1 | 100,Validation,0.8 | 400,Validation,0.9",
@@ -61,6 +64,7 @@ def test_one_model_is_read_with_no_option(read_sheet, content):
     ("content", "metric"),
     [
         (LONG.to_csv(), None),
+        (LONG.to_csv().replace("svm,400", "SVM,400"), None),
         (LONG.rename(columns={"model": "features"}).assign(aug=[0, 0, 1, 1]).to_csv(), None),
         (LONG.assign(Name=LONG.model + "-" + LONG.n.astype(str)).iloc[:, 1:].to_csv(), None),
         (LONG.assign(f1=0.5).melt(["model", "n"], var_name="metric").to_csv(), None),
@@ -92,6 +96,17 @@ def test_several_models_become_several_curves(read_sheet, content, metric):
 def test_settings_divide_a_sheet_and_seeds_do_not(read_sheet, content, sizes):
     found = curves(read_sheet(lines(content)))
     assert {name: [n for n, _ in points] for name, points in found.items()} == sizes
+
+
+@pytest.mark.parametrize("heading", ["max_depth", "model_size", "batch_size", "noise_ratio"])
+def test_a_setting_is_not_taken_for_a_statistic(read_sheet, heading):
+    sheet = read_sheet(lines(f"{heading},n,err | 3,10,.4 | 9,10,.3 | 3,40,.3 | 9,40,.2"))
+    assert list(curves(sheet)) == [f"{heading} 3", f"{heading} 9"]
+
+
+def test_counts_beside_shares_are_not_converted_again(read_sheet):
+    content = lines("n,fraction,shots,err | 20,0.2,2,0.3 | 80,0.8,8,0.2")
+    assert [point.n for point in read_sheet(content, total=100, classes=10).points] == [20, 80]
 
 
 def test_each_model_keeps_its_own_spread(read_sheet):

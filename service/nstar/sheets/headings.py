@@ -46,9 +46,11 @@ _SCORE = {"score", "scores"}
 _ANY_METRIC = {"mean", "average", "value", *_SCORE}
 _OTHER = {
     *("se", "sem", "stderr", "ci", "low", "lower", "high", "upper", "min", "max", "bar", "margin"),
-    *("var", "variance", "time", "times", "seconds", "second", "sec", "runtime", "duration"),
-    *("user", "created", "date", "timestamp", "device", "host", "sweep", "commit", "notes", "uri"),
-    *("gap", "diff", "delta"),
+    *("var", "variance", "time", "times", "seconds", "second", "gap", "diff", "delta"),
+}
+_BOOKKEEPING = {
+    *("sec", "runtime", "duration", "user", "created", "date", "timestamp", "device", "host"),
+    *("sweep", "commit", "notes", "uri"),
 }
 _SETTING = {"epoch", "epochs", "step", "steps", "batch"}
 _SHARE = {"fraction", "frac", "share", "proportion", "portion", "ratio"}
@@ -137,10 +139,11 @@ def _meaning(text: str, metric: Metric | None, parts: list[str]) -> Meaning:
         return "se"
     if text.casefold() in ("status", "state"):
         return "status"
-    if found & _OTHER:
-        return "other"
-    if found & _SETTING and not metric:
+    is_limit = parts[:1] in (["max"], ["min"]) and found - _OTHER - _STATISTIC  # as max_depth
+    if (found & _SETTING or is_limit) and not metric:
         return "setting"
+    if found & _OTHER or (found & _BOOKKEEPING and not metric):
+        return "other"
     if metric and parts[-1:] == ["count"]:
         return "runs"
     if found & _SD or "±" in text:
@@ -180,4 +183,4 @@ def _meaning(text: str, metric: Metric | None, parts: list[str]) -> Meaning:
         return "other" if says_percent(text) or found & _SHARE else "n"
     if found and found <= _TRAIN:
         return "train_err"
-    return "other" if found & _SHARE else ""
+    return "setting" if found & _SHARE else ""

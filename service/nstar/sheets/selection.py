@@ -14,8 +14,9 @@ from nstar.metrics.metric import Metric
 from nstar.reading.names import find_name, unique_names
 from nstar.reading.phrases import listed
 from nstar.reading.questions import OpenQuestions
+from nstar.reading.spellings import case_variants
 from nstar.sheets.headings import Meaning
-from nstar.sheets.series import Series
+from nstar.sheets.series import Series, is_rate
 
 _MODEL = re.compile("(?i)model|learner|classifier|regressor|estimator|algorithm|method|curve")
 _NUMBERED_RUN = re.compile(r"(?i)(seed|run|fold|split|rep|trial)[\W_]?\d+")
@@ -55,7 +56,7 @@ def size_series(series: list[Series], questions: OpenQuestions) -> Series:
         ],
         lambda one: len(set(one.cells)) > 1,
         lambda one: one.has_numbers,
-        lambda one: one.says.meaning != "share",
+        lambda one: one.says.meaning != "share" and not any(map(is_rate, one.cells)),
         lambda one: not one.says.per_class,
         lambda one: one.says.size_unit is None,
         lambda one: re.search("(?i)^n$|train", one.heading),
@@ -96,7 +97,9 @@ def score_series(
     if wanted is not None and not found:
         unknown = _preferring(unknown, lambda one: not all(map(str.isdigit, one.cells)))
         fitting = unknown
-    fitting = _preferring(fitting, lambda one: one.says.metric == ERROR)
+    fitting = _preferring(
+        fitting, lambda one: one.says.metric, lambda one: one.says.metric == ERROR
+    )
     metrics = {one.says.metric.name for one in fitting if one.says.metric}
     if len(metrics) > 1:
         message = f"The sheet has several metrics: {listed(sorted(metrics))}. Set `metric` to one."
@@ -150,11 +153,14 @@ def curve_names(series: list[Series], size: Series, sizes: Floats) -> list[str] 
     keys: list[list[str]] = []
     curves = 1
     for one in sorted(
-        meaning(series, "", "setting"), key=lambda one: not _MODEL.search(one.heading)
+        meaning(series, "", "setting", "model_size", "classes"),
+        key=lambda one: not _MODEL.search(one.heading),
     ):
         cells = one.cells
         if not one.has_numbers:  # a run's name may hold its size and seed: svm-100-seed1
             cells = list(map(_without_run, cells, size.cells))
+            variants = case_variants(cells)
+            cells = [variants.get(cell, cell) for cell in cells]
         if not _tells_curves_apart(one, rows["n"].groupby(np.array(cells)[rows.index])):
             continue
         if not all(cells[row] for row in rows.index) and _MODEL.search(one.heading):
@@ -170,16 +176,15 @@ def _without_run(name: str, size: str) -> str:
     return _NUMBERED_RUN.sub("", name).strip("-_ /")
 
 
-def _tells_curves_apart(one: Series, sizes_by_value: "pd.api.typing.SeriesGroupBy") -> bool:
-    covered, values, sizes = (
-        sizes_by_value.nunique(),
-        sizes_by_value.ngroups,
-        sizes_by_value.obj.nunique(),
-    )
+def _tells_curves_apart(one: Series, by_value: "pd.api.typing.SeriesGroupBy") -> bool:
+    """`by_value` holds the sizes, grouped by the cells of `one`."""
+    covered, values, sizes = by_value.nunique(), by_value.ngroups, by_value.obj.nunique()
+    is_crossed = covered.sum() >= values * max(2, 0.75 * sizes)
+    if one.says.meaning == "model_size":
+        return bool(is_crossed)
     if _MODEL.search(one.heading):  # it may instead name the one fit at each size
         return bool(covered.sum() > min(sizes, values))
     if one.has_numbers:  # a result may recur by chance, where a setting recurs at most sizes
-        is_crossed = covered.sum() >= values * max(2, 0.75 * sizes)
         return bool(is_crossed or (covered.max() == sizes > 2 and values <= 3))
-    spans = sizes_by_value.agg(["min", "max"]).sort_values("min")
+    spans = by_value.agg(["min", "max"]).sort_values("min")
     return bool(covered.max() > 1 and (spans["min"] <= spans["max"].cummax().shift()).any())

@@ -66,6 +66,8 @@ def read_series(cells: Cells, gaps: frozenset[str], wanted: Metric | None) -> li
         numbered = re.fullmatch(r"([rf])\d+", heading.casefold())
         if numbered and {f"{numbered[1]}1", f"{numbered[1]}2"} <= headings:
             says = Heading("run")  # r2 beside r1 is a run, and f1 beside f2 a fold
+        if says.meaning == "model_size" and not all(map(VALUE.fullmatch, filter(None, column))):
+            says = Heading("")  # small and large are names
         if not any("±" in cell for cell in column):
             series.append(Series(heading, column, says))
             continue
@@ -129,11 +131,11 @@ def _sizes_run_across(rows: list[list[str]]) -> bool:
         return False
     down = [row[0] for row in rows[1:]]
     if VALUE.fullmatch(corner):  # no headings either way
-        return all(map(_is_rate, down)) and not any(map(_is_rate, rows[0]))
+        return all(map(is_rate, down)) and not any(map(is_rate, rows[0]))
     meaning = read_heading(corner).meaning
     has_sizes_down = meaning in ("n", "share") and any(map(VALUE.fullmatch, down))
-    return not has_sizes_down and (meaning == "share" or not any(map(_is_rate, across)))
+    return not has_sizes_down and (meaning == "share" or not any(map(is_rate, across)))
 
 
-def _is_rate(cell: str) -> bool:
+def is_rate(cell: str) -> bool:
     return bool(re.search(r"%|^0?[.,]\d", cell))

@@ -21,16 +21,20 @@ def read_sizes(
             raise InputError(question, field)
         return np.full(len(size.cells), float(option)) if option else numbers.counts(columns[0])
 
-    if (shares := _shares(size, numbers, options)) is not None:
+    # An option is about `size`, unless another column is what it would convert.
+    has_total = options.total is not None and not meaning(others, "share")
+    has_classes = options.classes is not None and not any(one.says.per_class for one in others)
+    if (shares := _shares(size, numbers, has_total)) is not None:
         question = (
             f"{size.name} holds shares of a dataset, and sizes are counts, not fractions. "
             "Set `total` to the number of examples that they are shares of."
         )
-        sizes = np.round(
-            shares * factor(options.total, meaning(others, "total"), question, "total")
-        )
+        totals = meaning(others, "total") or [
+            one for one in meaning(others, "n") if len(set(one.cells)) == 1
+        ]
+        sizes = np.round(shares * factor(options.total, totals, question, "total"))
         how = "shares of the total"
-    elif size.says.per_class or options.classes:
+    elif size.says.per_class or has_classes:
         question = f"{size.name} counts the examples of one class. Set `classes` to their number."
         classes = factor(options.classes, meaning(others, "classes"), question, "classes")
         sizes, how = numbers.counts(size) * classes, "the examples of each class"
@@ -43,10 +47,10 @@ def read_sizes(
     return sizes, [Notice(code="sizes_converted", message=message)]
 
 
-def _shares(size: Series, numbers: NumberReader, options: ReadOptions) -> Floats | None:
+def _shares(size: Series, numbers: NumberReader, has_total: bool) -> Floats | None:
     filled = list(filter(None, size.cells))
     has_sign = all("%" in cell for cell in filled)
-    is_declared = size.says.meaning == "share" or has_sign or options.total is not None
+    is_declared = size.says.meaning == "share" or has_sign or has_total
     are_small = all(re.fullmatch(r"0?[.,]\d+|[01]([.,]0*)?", cell) for cell in filled)
     if not is_declared and (size.says.size_unit or not are_small):
         return None

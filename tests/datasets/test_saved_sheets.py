@@ -38,6 +38,8 @@ def lines(text):
         "fraction,dataset_size,acc | 0.1,1000,0.8 | 0.4,1000,0.9",
         "train_size,n_samples,cv,acc | 0.1,100,5,0.8 | 0.4,400,5,0.9",
         "n,calm-sweep-1 - val_acc | 100,0.8 | 400,0.9",
+        "n,model 1 - acc | 100,0.8 | 400,0.9",
+        "n,error (1 - accuracy) | 100,0.2 | 400,0.1",
         "examples,accuracy | 0,0.00 | 100,0.8 | 400,0.9",
         "n,split,acc | 100,train,1 | 100,test,0.8 | 400,train,1 | 400,test,0.9",
         "n,set,score | 100,Training,1 | 400,Training,1 | 100,Validation,0.8 | 400,Validation,0.9",

@@ -85,7 +85,7 @@ def read_heading(text: str, wanted: Metric | None = None) -> Heading:
         return Heading("score", wanted)
     if text.startswith("recall:"):
         return Heading("score", find_metric(text))
-    text, complements = _COMPLEMENT.subn("", _TRACKER_PREFIX.sub("", text))
+    text, is_complement = _without_complement(_TRACKER_PREFIX.sub("", text))
     parts = [word for word in words(text)[:_MOST_WORDS] if word != "avg"]
     metric, rest = _metric_among(parts, wanted)
     is_standard_error = any(
@@ -95,7 +95,7 @@ def read_heading(text: str, wanted: Metric | None = None) -> Heading:
     return Heading(
         meaning="other" if is_standard_error else _meaning(text, metric, rest),
         metric=metric,
-        is_complement=bool(complements),
+        is_complement=is_complement,
         in_percent=bool(_PERCENT.intersection(rest)),
         says_score=bool(_SCORE.intersection(rest)),
         size_unit=min(_SIZE_UNITS.intersection(rest), default=None),
@@ -107,6 +107,16 @@ def read_heading(text: str, wanted: Metric | None = None) -> Heading:
             if word not in _STATISTIC and not (word.isdigit() and before in _RUN)
         ),
     )
+
+
+def _without_complement(text: str) -> tuple[str, bool]:
+    """The 1 is a number in `test 1 - F1` and `error (1 - accuracy)`, and a name in `run 1 - F1`."""
+    if found := _COMPLEMENT.search(text):
+        before = [word for word in words(text[: found.start()]) if word not in _SPELLINGS]
+        is_set_apart = text[: found.start()].rstrip().endswith(("(", "[", "=", ":"))
+        if is_set_apart or set(before) <= _TEST | _TRAIN | _ANY_METRIC | _FILLER | {"avg"}:
+            return " ".join([*before, text[found.end() :]]), True
+    return text, False
 
 
 def names_rows(text: str) -> bool:

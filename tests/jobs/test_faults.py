@@ -94,6 +94,20 @@ def test_a_process_ends_mid_job(service, undisturbed, fault):
 
 
 @celery_only
+def test_a_plan_orders_the_same_rows_after_a_kill(service):
+    client = service.client
+    pilot, pool = client.upload(customers(120)), client.upload(customers(600, seed=1))
+    orders = []
+    for fault in (lambda _: None, faults.kill_children):
+        plan = client.start_plan(pilot, "churned", pool=pool, order_size=50)
+        wait_until(lambda plan=plan: client.plan(plan.id).rounds[0].job.progress.done, pause=0.01)
+        fault(service)
+        orders.append(client.order(client.wait_for_plan(plan.id, timeout=RECOVERY_SECONDS).id))
+        client.delete_plan(plan.id)
+    assert orders[0] == orders[1] and orders[0].count(b"\n") == 51
+
+
+@celery_only
 @pytest.mark.parametrize("fault", [faults.kill_worker, faults.kill_redis, faults.kill_postgres])
 def test_a_server_is_killed_mid_job(service, undisturbed, fault):
     job = under_way(service.client)

@@ -4,6 +4,7 @@ Each archive in stores/ holds a data folder, and what the API replied for it at 
 Run as a module to write one for a new format: python -m tests.jobs.test_released_stores NAME
 """
 
+import io
 import json
 import shutil
 import sys
@@ -14,6 +15,7 @@ import httpx
 import pandas as pd
 import pytest
 
+from nstar.schemas.jobs import UNFINISHED
 from nstar.settings import Settings
 from nstar.store.storage import Storage
 from tests.samples import COSTS, ENDLESS_JOB, QUICK_JOB, customers, run_job, upload
@@ -21,6 +23,7 @@ from tests.servers import Api, wait_until
 
 STORES = Path(__file__).with_name("stores")
 KEY = "a-longer-test-key"
+WAIT = {"Prefer": "wait=170"}
 KEYS = f"was=a-test-key:{KEY}"  # 0.1.0 took a key that is now too short
 
 
@@ -54,8 +57,11 @@ def test_a_released_store_opens_whole(archive, tmp_path):
             "/v1/compare", json={"job_id": then["succeeded"], "costs": COSTS}
         ).is_success
         assert http.get(f"/v1/jobs/{then['succeeded']}/report").is_success
-        resumed = http.get(f"/v1/jobs/{then['unfinished']}", headers={"Prefer": "wait=170"}).json()
+        resumed = http.get(f"/v1/jobs/{then['unfinished']}", headers=WAIT).json()
         assert {point["runs"] for point in resumed["result"]["curves"][0]["points"]} == {200}
+        for path, order in then.get("orders", {}).items():
+            assert http.get(f"{path}/order?round=1").text == order
+            assert http.get(path, headers=WAIT).json()["rounds"][0]["review"]["paid"] == 40
 
 
 def write_store(name):
@@ -75,6 +81,13 @@ def write_store(name):
                 "/v1/jobs", json=ENDLESS_JOB | {"dataset": {"builtin": "iris"}}
             ).json()
             http.post(f"/v1/jobs/{canceled['id']}/cancel")
+            truth = customers(200, seed=1)
+            plan = {"dataset": {"id": upload(http, customers(120))["id"]}, "order_size": 40}
+            plan["pool"] = {"id": upload(http, truth.drop(columns="churned"))["id"]}
+            plan = http.post("/v1/plans", json=spec | plan | {"costs": COSTS}).headers["Location"]
+            order = http.get(f"{plan}/order", headers=WAIT).text
+            rows = pd.read_csv(io.StringIO(order)).nstar_row
+            labels = truth.churned[rows].to_csv(index_label="nstar_row")
             paths = [f"/v1/jobs/{job['id']}" for job in (succeeded, failed, canceled)]
             replies = {
                 path: http.get(path).json()
@@ -86,12 +99,16 @@ def write_store(name):
             )
             wait_until(lambda: http.get(job.headers["Location"]).json()["progress"]["done"])
             assert http.get(job.headers["Location"]).json()["status"] == "running"
+            assert (
+                http.post(f"{plan}/labels", files={"file": labels}).json()["status"] in UNFINISHED
+            )
             api.kill()
         api.log.unlink()
         hashes = [dataset["hash"] for dataset in replies["/v1/datasets"]["items"]]
         then = {
             "replies": replies,
             "tables": {content_hash: cells(api.data_dir, content_hash) for content_hash in hashes},
+            "orders": {plan: order},
             "succeeded": succeeded["id"],
             "unfinished": job.json()["id"],
         }

@@ -12,12 +12,13 @@ from nstar.answers.optimize import advise
 from nstar.answers.outlook import look_ahead
 from nstar.answers.points import baseline_err, metric_named, read_columns
 from nstar.answers.verdict import DOUBTS
+from nstar.errors import InputError
 from nstar.schemas.base import Notice
 from nstar.schemas.curves import CurvePoints, Measured
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.plugins import plugin_versions
 from nstar.schemas.points import CurveOptions, CurveRequest
-from nstar.schemas.questions import NamedCurve, Priced, PurchaseTerms
+from nstar.schemas.questions import NamedCurve, Priced, PurchaseTerms, ReviewRequest
 from nstar.schemas.results import ClassOutlook, MeasuredCurve, Provenance, Result, Terms
 
 ONE_SIDED_95 = 1.645
@@ -86,6 +87,26 @@ def about_result(question: Question, result: Result) -> Question:
     else:
         source = {"curves": result.named_curves(question.metric)}
     return job_options(question, result).model_copy(update=source)
+
+
+def against_result(question: ReviewRequest, later: Result, earlier: Result | None) -> ReviewRequest:
+    """The same review, with its jobs replaced by their curves of one learner and one metric."""
+    learner = question.learner
+    if earlier is not None:
+        question = about_result(question, earlier)
+        learner = learner or earlier.curves[0].learner
+    metric = metric_named(question)
+    if learner is not None and learner not in (curve.learner for curve in later.curves):
+        raise InputError(
+            f"The new job did not measure {learner}, so it cannot test that forecast. "
+            "Give both jobs the same learner.",
+            "new_job_id",
+        )
+    new = {
+        "new_points": later.points_of(learner, metric),
+        "new_pilot": question.new_pilot or later.pilot_for(metric),
+    }
+    return question.model_copy(update=new | {"new_job_id": None})
 
 
 def _class_outlooks(points: CurvePoints, measured: Measured) -> list[ClassOutlook]:

@@ -20,6 +20,10 @@ from nstar.schemas.questions import PurchaseTerms, ReviewReply, ReviewRequest
 
 
 def review(request: ReviewRequest) -> ReviewReply:
+    if request.new_points is None:
+        raise InputError(
+            "Jobs live on a service: ask a Client, or give `new_points`.", "new_job_id"
+        )
     curve = read_curve(request)
     new = read_columns(request.new_points, request, "new_points")
     check_range(metric_asked(request, curve.link), new["value"], "new_points")

@@ -11,7 +11,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from nstar.api import datasets, jobs, learners, operations, pages, questions, reports, webhooks
+from nstar.api import (
+    datasets,
+    jobs,
+    learners,
+    operations,
+    pages,
+    plans,
+    questions,
+    reports,
+    webhooks,
+)
 from nstar.api.callers import Share
 from nstar.api.metrics import Metrics
 from nstar.api.middleware import Gate
@@ -68,7 +78,17 @@ def create_app(settings: Settings, open_service: Callable[[], Service]) -> FastA
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _as_problem, RequestValidationError: _as_problem},
     )
-    for routes in (questions, jobs, learners, webhooks, datasets, reports, operations, pages):
+    for routes in (
+        questions,
+        jobs,
+        plans,
+        learners,
+        webhooks,
+        datasets,
+        reports,
+        operations,
+        pages,
+    ):
         app.include_router(routes.router)
 
     @app.get("/openapi.json", include_in_schema=False)

@@ -20,7 +20,7 @@ class Upload(ReadOptions):
     missing: str | None = Field(None, description=ReadOptions.model_fields["missing"].description)  # type: ignore[assignment]
 
     def parts(self) -> tuple[BinaryIO, str, ReadOptions]:
-        options = validated(ReadOptions, self.model_dump(exclude={"file"}))
+        options = validated(ReadOptions, self.model_dump(include=set(ReadOptions.model_fields)))
         return self.file.file, self.file.filename or "", options
 
 

@@ -45,6 +45,15 @@ async def _known_job(id: str, caller: Caller, request: Request) -> str:
 
 Wait = Annotated[int, Depends(_wait_seconds)]
 JobId = Annotated[str, Depends(_known_job)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=255,
+        pattern=PRINTABLE,
+        description="Sent again, it gives the same job or plan.",
+    ),
+]
 
 
 @router.post(
@@ -55,15 +64,7 @@ async def submit_job(
     caller: Caller,
     request: Request,
     wait: Wait,
-    idempotency_key: Annotated[
-        str | None,
-        Header(
-            min_length=1,
-            max_length=255,
-            pattern=PRINTABLE,
-            description="Sent again, it gives the same job.",
-        ),
-    ] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Measure a learning curve for each learner."""
     job_id = await caller.use_store(caller.service.submit, spec, idempotency_key)

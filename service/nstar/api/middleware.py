@@ -20,7 +20,7 @@ from nstar.errors import UnavailableError
 from nstar.keys import LOCAL_OWNER
 from nstar.settings import Settings
 
-UPLOAD_PATHS = ("/v1/datasets", "/v1/points")
+UPLOAD_PATH = re.compile(r"/v1/(datasets|points|plans/\w+/labels)")
 FORM_OVERHEAD_BYTES = 2**20
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 
@@ -72,7 +72,7 @@ class Gate:
         return None
 
     def _limited(self, path: str, headers: dict[bytes, bytes], receive: Receive) -> Receive:
-        if path in UPLOAD_PATHS:
+        if UPLOAD_PATH.fullmatch(path):
             limit, name = self._settings.max_upload_bytes, "NSTAR_MAX_UPLOAD_BYTES"
             allowed = limit + FORM_OVERHEAD_BYTES
         else:

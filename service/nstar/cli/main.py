@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from nstar.cli.plan_arguments import add_plan_arguments
+from nstar.cli.plan_arguments import add_plan_arguments, add_review_arguments
 from nstar.errors import InputError, NstarError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -19,6 +19,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"nstar {version('nstar')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     add_plan_arguments(commands.add_parser("plan", help="advise on a dataset or a sheet of points"))
+    add_review_arguments(commands.add_parser("review", help="add labels to a saved plan"))
     _add_embed_arguments(commands.add_parser("embed", help="turn text or images into vectors"))
     serve = commands.add_parser("serve", help="run the API and the page")
     serve.add_argument("--host", default="127.0.0.1", help="beyond loopback, set NSTAR_API_KEYS")
@@ -65,6 +66,10 @@ def _run(arguments: argparse.Namespace) -> int:
         from nstar.cli.plan import plan
 
         return plan(arguments)
+    if arguments.command == "review":
+        from nstar.cli.rounds import review
+
+        return review(arguments)
     if arguments.command == "embed":
         from nstar.cli.embed import embed
 

@@ -42,6 +42,8 @@ _QUESTION = (
     "confidence",
     "size_unit",
 )
+_TERMS = ("costs", "max_n", "budget")
+_ROUNDS = ("pool", "order", "order_size", "save")
 _MEASURING = {
     *("group", "time", "exclude", "keep", "metric", "task", "seed"),
     *("positive_class", "required_precision", "test_dataset", "class_shares"),
@@ -67,6 +69,9 @@ def plan(arguments: argparse.Namespace) -> int:
     question = _pick(given, _QUESTION) | _costs(given)
     _check_before_measuring(arguments, question)
 
+    if given.keys() & _ROUNDS:
+        return _start_rounds(arguments, given, _pick(question, _TERMS))
+
     result, named, warnings = None, [], []
     if arguments.label is None:
         sheet = _read_sheet(arguments, _pick(given, ReadOptions.model_fields))
@@ -84,7 +89,7 @@ def plan(arguments: argparse.Namespace) -> int:
             question["points"], named = named[0].points, []
     else:
         options = _pick(given, ReadOptions.model_fields.keys() - _MEASURING)
-        terms = _pick(question, ("costs", "max_n", "budget"))
+        terms = _pick(question, _TERMS)
         with _planner(arguments.url) as planner:
             result = planner.measure(
                 arguments.file, arguments.label, options=options, **_measurement(given), **terms
@@ -107,6 +112,21 @@ def plan(arguments: argparse.Namespace) -> int:
     print(made.model_dump_json(indent=2) if arguments.json else as_text(contents), flush=True)
     _publish(arguments, contents)
     return OUT_OF_REACH if contents.target and not _is_within_reach(contents.target) else 0
+
+
+def _start_rounds(
+    arguments: argparse.Namespace, given: dict[str, Any], terms: dict[str, Any]
+) -> int:
+    flag = _flag(next(name for name in _ROUNDS if name in given))
+    if arguments.label is None:
+        raise InputError(f"{flag} is for a dataset, so give --label too.")
+    for name in (*_QUESTION, "curve", "report", "mlflow", "url"):
+        if given.get(name, False) is not False and name not in _TERMS:
+            raise InputError(f"{_flag(name)} does not go with {flag}. Run it apart.")
+    from nstar.cli.rounds import start  # it imports the learners
+
+    options = _pick(given, ReadOptions.model_fields.keys() - _MEASURING)
+    return start(arguments, _measurement(given) | terms, options)
 
 
 def _read_sheet(arguments: argparse.Namespace, options: dict[str, Any]) -> PointSheet:
@@ -217,5 +237,5 @@ def _pick(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
 
 
 def _flag(name: str) -> str:
-    flags = {"test_dataset": "test", "class_shares": "class-share"}
+    flags = {"test_dataset": "test", "class_shares": "class-share", "target_value": "target"}
     return "--" + flags.get(name, name).replace("_", "-")

@@ -1,6 +1,7 @@
 """The arguments of `nstar plan`. The schemas check their values."""
 
 import argparse
+from collections.abc import Callable
 
 EPILOG = "Exit codes: 0 advice given, 1 failure, 2 bad input, 3 the target is out of reach."
 COSTS = (
@@ -14,6 +15,12 @@ def number_or_range(text: str) -> float | dict[str, float]:
     return {"low": float(low), "high": float(high)} if is_range else float(text)
 
 
+def order_size(text: str) -> int:
+    if not 1 <= int(text) <= 10**9:
+        raise argparse.ArgumentTypeError("it must be from 1 to 1,000,000,000")
+    return int(text)
+
+
 def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     plan.description = "Measure a dataset, or read a sheet of points, and say how much to buy."
     plan.epilog = EPILOG
@@ -22,6 +29,7 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
         "file", metavar="FILE", help="a dataset, or without --label a sheet of points"
     )
 
+    add: Callable[..., argparse.Action]
     add = plan.add_argument_group("costs", COSTS).add_argument
     add("--per-example", type=float, metavar="X", help="the price of one labelled example")
     add(
@@ -94,16 +102,13 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, help="default: 0")
 
-    add = plan.add_argument_group("reading the file, where it is ambiguous").add_argument
-    add("--delimiter", help="a character, or tab, space, comma, semicolon or pipe")
-    add("--quoting", help="standard, or none if quotes are text")
-    add("--decimal", help="the decimal mark: . or ,")
-    add("--header", help="the row of column names, from 1, or none")
-    add("--sheet", help="a workbook's sheet, by name or number")
-    add("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
+    group = plan.add_argument_group("choosing rows, and carrying the plan on with `nstar review`")
+    group.add_argument("--pool", metavar="FILE", help="unlabelled rows to choose from")
+    group.add_argument("--save", metavar="PLAN", help="keep the plan, with its data, in this file")
+    _add_order_arguments(group.add_argument)
+
+    add = _add_reading_arguments(plan)
     add("--types", metavar="JSON", help='such as {"zip": "nominal"}')
-    add("--missing", metavar="JSON", help='marks of a missing cell, such as ["-999"]')
-    add("--date-order", help="dmy or mdy")
     add("--unit", help="of a sheet's errors: fraction or percent")
     add("--size-column", metavar="COL", help="a sheet's column of sizes")
     add("--score-column", metavar="COL", help="a sheet's column of scores")
@@ -115,3 +120,32 @@ def add_plan_arguments(plan: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE", help="also write an HTML report")
     add("--mlflow", action="store_true", help="also log to MLFLOW_TRACKING_URI")
     add("--url", help="use this service, with the key in NSTAR_API_KEY")
+
+
+def add_review_arguments(review: argparse.ArgumentParser) -> None:
+    review.description = "Add labels to a plan, see whether its forecast held, and advise again."
+    add = review.add_argument
+    add("plan", metavar="PLAN", help="from `nstar plan --save`; it is updated")
+    add("labelled", metavar="LABELLED", help="the order with its labels, or with no pool new rows")
+    _add_order_arguments(add)
+    add("--estimator", metavar="MODULE:FACTORY", help="your own model, if the plan began with it")
+    add("--json", action="store_true", help="print JSON in place of sentences")
+    _add_reading_arguments(review)
+
+
+def _add_order_arguments(add: Callable[..., argparse.Action]) -> None:
+    add("--order", metavar="OUT.csv", help="write the rows to label; OUT.json for Label Studio")
+    add("--order-size", type=order_size, metavar="N", help="default: the advised number")
+
+
+def _add_reading_arguments(command: argparse.ArgumentParser) -> Callable[..., argparse.Action]:
+    add = command.add_argument_group("reading the file, where it is ambiguous").add_argument
+    add("--delimiter", help="a character, or tab, space, comma, semicolon or pipe")
+    add("--quoting", help="standard, or none if quotes are text")
+    add("--decimal", help="the decimal mark: . or ,")
+    add("--header", help="the row of column names, from 1, or none")
+    add("--sheet", help="a workbook's sheet, by name or number")
+    add("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
+    add("--missing", metavar="JSON", help='marks of a missing cell, such as ["-999"]')
+    add("--date-order", help="dmy or mdy")
+    return add

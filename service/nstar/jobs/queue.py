@@ -11,6 +11,7 @@ import json
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import (
@@ -27,15 +28,16 @@ from sqlalchemy import (
 )
 
 from nstar.jobs.sharing import YOUNG_SECONDS, Standing, in_order, turn_seconds
-from nstar.jobs.work import Claim, Fetch, Finished, Lease, Measured, Outcome, Planned
+from nstar.jobs.work import Claim, Fetch, Finished, Lease, Measured, Outcome, Planned, Staged
 from nstar.schemas.jobs import UNFINISHED, JobError
 from nstar.schemas.tables import DatasetRef
 from nstar.store.database import lock
 from nstar.store.jobs import dataset_columns, end_job, forget_signed_urls, scores_of
+from nstar.store.plans import stored_plan
 from nstar.store.specs import DATASET_FIELDS
 from nstar.store.storage import StoredTable
 from nstar.store.store import Store
-from nstar.store.tables import chunks, datasets, job_documents, jobs
+from nstar.store.tables import chunks, datasets, job_documents, jobs, rounds
 
 MOST_FAILURES = 5  # with three, a spell of killed processes failed blameless jobs
 MOST_CLAIMS = 12  # a chunk may take its whole worker down, and then no failure is reported
@@ -47,7 +49,8 @@ _LET_GO = update(chunks).where(*_HELD).values(token=None)
 _JOB = (
     select(
         *jobs.c["id", "owner", "status"],
-        *job_documents.c["spec", "signed_urls"],
+        *job_documents.c["spec", "signed_urls", "result"],
+        select(rounds.c.plan_id).where(rounds.c.job_id == jobs.c.id).label("plan_id"),
         *(
             select(datasets.c.hash).where(datasets.c.id == jobs.c[f"{field}_id"]).label(field)
             for field in DATASET_FIELDS
@@ -193,6 +196,14 @@ class Queue:
                 if isinstance(outcome, Finished):
                     now = self._database.now
                     end_job(connection, now, claim.job_seq, "succeeded", outcome.result)
+                    if outcome.conclusion is not None:
+                        own = update(rounds).filter_by(job_id=claim.job_id)
+                        connection.execute(own.values(conclusion=outcome.conclusion))
+                elif isinstance(outcome, Staged):
+                    connection.execute(delete(chunks).filter_by(job_seq=claim.job_seq))
+                    own = update(job_documents).filter_by(job_seq=claim.job_seq)
+                    connection.execute(own.values(result=outcome.result))
+                    following = [None]
                 elif isinstance(outcome, Planned):
                     following = [*outcome.chunks]
                 elif job and job.done == job.total:
@@ -221,7 +232,7 @@ class Queue:
             self._datasets.delete(fetch.owner, dataset.id)
         self.on_new_chunks()
 
-    def _open(self, job: Row[Any], chunk: Row[Any]) -> Claim | Fetch:
+    def _open(self, job: Row[*tuple[Any, ...]], chunk: Row[Any]) -> Claim | Fetch:
         if job.status == "queued":
             queued = update(jobs).filter_by(seq=chunk.job_seq, status="queued")
             with self._database.write_one() as connection:
@@ -241,10 +252,14 @@ class Queue:
                 return Fetch(*lease, *remote[0], is_last=len(remote) == 1)
             with self._database.read() as connection:
                 scores = scores_of(connection, chunk.job_seq)
-        return Claim(*lease, job.spec, job.dataset, job.test_dataset, chunk.trials, scores)
+        claim = Claim(*lease, job.spec, job.dataset, job.test_dataset, chunk.trials, scores)
+        if job.plan_id is None:
+            return claim
+        with self._database.read() as connection:
+            return replace(claim, plan=stored_plan(connection, job.plan_id), result=job.result)
 
 
-def _to_fetch(job: Row[Any]) -> list[tuple[str, DatasetRef]]:
+def _to_fetch(job: Row[*tuple[Any, ...]]) -> list[tuple[str, DatasetRef]]:
     spec, signed = json.loads(job.spec), json.loads(job.signed_urls or "{}")
     return [
         (field, DatasetRef(**spec[field] | {"url": signed.get(field, spec[field]["url"])}))

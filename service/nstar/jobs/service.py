@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 from nstar.answers.job_costs import check_costs
-from nstar.answers.results import about_result
+from nstar.answers.results import about_result, against_result
 from nstar.datasets.roles import resolve_roles
 from nstar.datasets.sources.allowed import check_url
 from nstar.errors import ConflictError, TooLargeError, UnavailableError
@@ -19,6 +19,7 @@ from nstar.schemas.jobs import Dataset, JobSpec
 from nstar.schemas.learners import DEFAULT_LEARNER, SINGLE_TREES
 from nstar.schemas.plugins import check_offered
 from nstar.schemas.points import CurveOptions
+from nstar.schemas.questions import ReviewRequest
 from nstar.schemas.results import Result
 from nstar.schemas.tables import DatasetRef, PointSheet, ReadOptions
 from nstar.settings import Settings
@@ -59,24 +60,33 @@ class Service:
         self.store.close()
 
     def add_dataset(self, owner: str, file: BinaryIO, name: str, options: ReadOptions) -> Dataset:
-        table = self._read_file("nstar.jobs.intake:store_upload", file, name, options)
+        table = self.read_file("nstar.jobs.intake:store_upload", file, name, options)
         return self.store.datasets.add(owner, table)
 
     def read_points(self, file: BinaryIO, name: str, options: ReadOptions) -> PointSheet:
         function = "nstar.jobs.intake:points_in_upload"
-        sheet: PointSheet = self._read_file(function, file, name, options)
+        sheet: PointSheet = self.read_file(function, file, name, options)
         return sheet
 
     def submit(self, owner: str, spec: JobSpec, idempotency_key: str | None) -> str:
         """Check what can be checked at once, record the job, and only then wake a worker."""
         if idempotency_key and (earlier := self.store.jobs.replayed(owner, spec, idempotency_key)):
             return earlier
+        ids = self.check_job(owner, spec)
+        job_id = self.store.jobs.add(
+            owner, spec, ids["dataset"], idempotency_key, ids["test_dataset"]
+        )
+        self.backend.wake()
+        return job_id
+
+    def check_job(self, owner: str, spec: JobSpec) -> dict[str, str | None]:
+        """Gives the id of each dataset that is at hand, by field."""
         _check_size(spec)
         check_offered(spec.learners)
         if spec.webhook_url is not None:
             check_webhook(spec.webhook_url, self.settings)
-        dataset = self._dataset_at_hand(owner, spec.dataset, "dataset")
-        test = spec.test_dataset and self._dataset_at_hand(owner, spec.test_dataset, "test_dataset")
+        dataset = self.dataset_at_hand(owner, spec.dataset, "dataset")
+        test = spec.test_dataset and self.dataset_at_hand(owner, spec.test_dataset, "test_dataset")
         learners = spec.learners or [DEFAULT_LEARNER]
         not_trees = (each.name for each in learners if each.name not in SINGLE_TREES)
         check_costs(
@@ -88,22 +98,25 @@ class Service:
         check_fits(spec, dataset.rows if dataset else None, self.settings.max_fits)
         if test:
             find_name(spec.label, [column.name for column in test.columns], "test_dataset")
-        job_id = self.store.jobs.add(
-            owner, spec, dataset.id if dataset else None, idempotency_key, test.id if test else None
-        )
-        self.backend.wake()
-        return job_id
+        return {
+            "dataset": dataset.id if dataset else None,
+            "test_dataset": test.id if test else None,
+        }
 
-    def result_of(self, owner: str, job_id: str) -> Result:
+    def result_of(self, owner: str, job_id: str, field: str = "job_id") -> Result:
         job = self.store.jobs.get(owner, job_id)
         if job.result is None:
             cure = "Submit a new job." if job.finished else "Ask again when it has succeeded."
-            raise ConflictError(f"Job {job.id} has no curve: it is {job.status}. {cure}", "job_id")
+            raise ConflictError(f"Job {job.id} has no curve: it is {job.status}. {cure}", field)
         return job.result
 
     def with_job_curves(self, owner: str, job_id: str, question: Question) -> Question:
         """The same question, with its `job_id` replaced by what the job measured."""
         return about_result(question, self.result_of(owner, job_id))
+
+    def with_new_job(self, owner: str, new_job_id: str, review: ReviewRequest) -> ReviewRequest:
+        earlier = None if review.job_id is None else self.result_of(owner, review.job_id)
+        return against_result(review, self.result_of(owner, new_job_id, "new_job_id"), earlier)
 
     def in_child(self, function: str, *args: object) -> Any:
         """For reading and drawing, which hold the GIL and may take any amount of memory."""
@@ -114,7 +127,7 @@ class Service:
         finally:
             self._children.trim()
 
-    def _dataset_at_hand(self, owner: str, reference: DatasetRef, field: str) -> Dataset | None:
+    def dataset_at_hand(self, owner: str, reference: DatasetRef, field: str) -> Dataset | None:
         """None for a remote dataset, which a worker will fetch."""
         if reference.id is not None:
             return self.store.datasets.get(owner, reference.id)
@@ -126,10 +139,12 @@ class Service:
             check_url(reference.url, self.settings, f"{field}.url")
         return None
 
-    def _read_file(self, function: str, file: BinaryIO, name: str, options: ReadOptions) -> Any:
+    def read_file(
+        self, function: str, file: BinaryIO, name: str, options: ReadOptions, *more: object
+    ) -> Any:
         printable = "".join(filter(str.isprintable, name))[-200:]
         with lent(file) as loan:
-            return self.in_child(function, loan, printable, options, self.settings)
+            return self.in_child(function, loan, printable, options, self.settings, *more)
 
 
 def _check_size(spec: JobSpec) -> None:

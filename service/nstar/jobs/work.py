@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nstar.schemas.tables import DatasetRef
+from nstar.store.plans import StoredPlan
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Claim(Lease):
     test_dataset_hash: str | None
     trials: str | None  # None for a review
     scores: str | None  # the job's scores so far, for a review
+    plan: StoredPlan | None = None  # of which the job is the last round
+    result: str | None = None  # a round's, once it is in its second stage
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,16 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Finished:
+class Staged:
+    """A round's curve is measured, and its pool is still to be scored."""
+
     result: str
 
 
-Outcome = Planned | Measured | Finished
+@dataclass(frozen=True)
+class Finished:
+    result: str
+    conclusion: str | None = None  # a round's
+
+
+Outcome = Planned | Measured | Staged | Finished

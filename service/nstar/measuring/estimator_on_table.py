@@ -5,10 +5,12 @@ from nstar.learners.plugins import Factory, TableLearner
 from nstar.learners.scikit import is_single_tree
 from nstar.measuring.own_estimator import task_for
 from nstar.measuring.own_scoring import OwnScoring
-from nstar.measuring.study import StudiedLearner, Study, study_of, untimed
+from nstar.measuring.study import Learners, StudiedLearner, Study, study_of, untimed
 from nstar.reading.table import Table
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.plugins import PluginSpec
+
+AS_PLUGIN = [PluginSpec(name="(estimator)")]  # or the job would prepare for learners of its own
 
 
 def study_on_table(
@@ -18,6 +20,13 @@ def study_on_table(
     measurement: Measurement,
     scoring: OwnScoring | None,
 ) -> Study:
+    own, learners = as_only_learner(estimator, measurement, scoring)
+    return study_of(table, own, test_table, learners, scoring.metric if scoring else None)
+
+
+def as_only_learner(
+    estimator: Factory, measurement: Measurement, scoring: OwnScoring | None = None
+) -> tuple[Measurement, Learners]:
     """In place of an estimator there may be a factory, which is told the task."""
     is_made = hasattr(estimator, "fit")
     name = getattr(estimator, "__name__", type(estimator).__name__)
@@ -29,7 +38,5 @@ def study_on_table(
         return TableLearner(name, factory, {}, examples, calibrate, scorer)
 
     learner = StudiedLearner(name, bind, untimed, is_single_tree(estimator))
-    as_plugin = [PluginSpec(name="(estimator)")]  # or the job would prepare for learners of its own
-    own = measurement.model_copy(update={"task": task, "learners": as_plugin})
-    own_metric = scoring.metric if scoring else None
-    return study_of(table, own, test_table, lambda *_: [learner], own_metric)
+    own = measurement.model_copy(update={"task": task, "learners": AS_PLUGIN})
+    return own, lambda *_: [learner]

@@ -47,6 +47,9 @@ class StudiedLearner:
     is_bagged: bool = False  # whether it binds to a BaggedLearner
 
 
+Learners = Callable[[Measurement, Examples], list[StudiedLearner]]
+
+
 def untimed(n_train: int, n_test: int) -> float:
     """Nothing is known of a user's own model, so each of its fits may fill a chunk."""
     return LONGEST_SECONDS
@@ -76,7 +79,7 @@ def study_of(
     table: Table,
     measurement: Measurement,
     test_table: Table | None = None,
-    learners: Callable[[Measurement, Examples], list[StudiedLearner]] = named_learners,
+    learners: Learners = named_learners,
     own_metric: NamedMetric | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> "Study":
@@ -87,7 +90,7 @@ def study_of(
 
 def study_from(
     lineup: Lineup,
-    learners: Callable[[Measurement, Examples], list[StudiedLearner]] = named_learners,
+    learners: Learners = named_learners,
     own_metric: NamedMetric | None = None,
 ) -> "Study":
     """The lineup's texts must have been embedded before any trial is run."""

@@ -19,7 +19,7 @@ def as_text(contents: Contents) -> str:
     for block in blocks:
         new = [line for line in block if line.removeprefix("Warning: ") not in said]
         said.update(new)
-        lines.append("\n".join(map(_line, new)))
+        lines.append("\n".join(map(as_line, new)))
     return "\n\n".join(filter(None, lines))
 
 
@@ -46,7 +46,7 @@ def _source(contents: Contents) -> str:
     return f"Based on {source}: {sizes}."
 
 
-def _line(sentence: str) -> str:
+def as_line(sentence: str) -> str:
     """Users' column names must not reach the terminal as control codes."""
     printable = "".join(c if c.isprintable() else " " for c in sentence)
     return textwrap.fill(printable, 100, subsequent_indent="  ")

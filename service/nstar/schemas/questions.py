@@ -373,14 +373,23 @@ class ReviewRequest(Limits, CurveRequest):
         points=EXAMPLE_POINTS, new_points=[{"n": 3200, "err": 0.081}], costs=EXAMPLE_COSTS
     )
 
-    new_points: Points = Field(description=f"Up to {MAX_NEW_POINTS:,} points measured since.")
+    new_points: Points | None = Field(
+        None, description=f"Up to {MAX_NEW_POINTS:,} points measured since."
+    )
+    new_job_id: str | None = Field(
+        None, max_length=200, description="In their place, a job on the grown dataset."
+    )
     new_pilot: Pilot | None = Field(None, description="The sample behind them, if a job's.")
     level: Level = Field(0.9, description="The chance that the band holds the truth.")
     costs: Costs | None = Field(None, description="Asks for fresh advice, from all the points.")
 
     @model_validator(mode="after")
-    def _is_not_too_long(self) -> Self:
-        if len(self.new_points) > MAX_NEW_POINTS:
+    def _has_new_points(self) -> Self:
+        if (self.new_points is None) == (self.new_job_id is None):
+            raise ValueError("Give exactly one of `new_points` and `new_job_id`")
+        if self.percent and self.new_job_id is not None:
+            raise ValueError("`percent` describes all the points: leave it out with `new_job_id`")
+        if len(self.new_points or ()) > MAX_NEW_POINTS:
             raise ValueError(f"`new_points` may hold {MAX_NEW_POINTS:,} points: average the runs")
         return self
 

@@ -22,6 +22,7 @@ from nstar.schemas.plugins import OfferedLearner, OfferedLearners
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.problems import Problem, validated
 from nstar.schemas.results import Result
+from nstar.schemas.rounds import OrderFormat, Plan, PlanSpec, PlanSummary
 from nstar.schemas.tables import PointSheet, ReadOptions
 from nstar.sdk.planner import FilePath, Planner
 from nstar.sdk.progress import progress_bar
@@ -115,11 +116,9 @@ class Client(Planner):
 
         Other keywords are the job's fields, as for `measure`.
         """
-        for field, table in (("dataset", dataset), ("test_dataset", test_dataset)):
-            job[field] = {"id": table.id} if isinstance(table, Dataset) else table
+        job |= _references(dataset=dataset, test_dataset=test_dataset)
         spec = validated(JobSpec, job | {"label": label})
-        key = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
-        return Job.model_validate_json(self._post("/v1/jobs", spec, key))
+        return Job.model_validate_json(self._post("/v1/jobs", spec, _once(idempotency_key)))
 
     def wait(self, job_id: str, *, timeout: float | None = None, progress: bool = True) -> Result:
         """The job's result. After `timeout` seconds TimeoutError is raised, and the job goes on."""
@@ -153,6 +152,60 @@ class Client(Planner):
         """Those that a job may name, the operator's own included."""
         return OfferedLearners.model_validate_json(self._request("GET", "/v1/learners")).items
 
+    def start_plan(
+        self,
+        dataset: Dataset | Mapping[str, Any],
+        label: str,
+        *,
+        pool: Dataset | Mapping[str, Any] | None = None,
+        order_size: int | None = None,
+        test_dataset: Dataset | Mapping[str, Any] | None = None,
+        idempotency_key: str | None = None,
+        **job: Any,
+    ) -> Plan:
+        """As `submit`, with a pool of unlabelled rows to choose from, if there is one."""
+        job |= _references(dataset=dataset, pool=pool, test_dataset=test_dataset)
+        spec = validated(PlanSpec, job | {"label": label, "order_size": order_size})
+        return Plan.model_validate_json(self._post("/v1/plans", spec, _once(idempotency_key)))
+
+    def plan(self, plan_id: str, *, wait: int = 0) -> Plan:
+        reply = self._request("GET", _path("plans", plan_id), headers={"Prefer": f"wait={wait}"})
+        return Plan.model_validate_json(reply)
+
+    def wait_for_plan(
+        self, plan_id: str, *, timeout: float | None = None, progress: bool = True
+    ) -> Plan:
+        """The plan once its last round is measured. It raises what `wait` does."""
+        while (plan := self.plan(plan_id)).status != "succeeded":
+            try:
+                self.wait(plan.rounds[-1].job.id, timeout=timeout, progress=progress)
+            except ProblemError as error:
+                if error.status != 404:  # later labels may replace a round, job and all
+                    raise
+        return plan
+
+    def order(
+        self, plan_id: str, *, format: OrderFormat = "csv", round: int | None = None
+    ) -> bytes:
+        """The file of rows to label: the last round's, unless `round` names another."""
+        query = {"format": format} | ({} if round is None else {"round": str(round)})
+        return self._request("GET", _path("plans", plan_id) + "/order", params=query)
+
+    def send_labels(
+        self, plan_id: str, data: Any, *, order_size: int | None = None, **options: Any
+    ) -> Plan:
+        """Add a DataFrame or a file of labelled rows. The reply's `receipt` accounts for them."""
+        path = _path("plans", plan_id) + "/labels"
+        more = {} if order_size is None else {"order_size": order_size}
+        return Plan.model_validate_json(self._send_file(path, data, options, **more))
+
+    def plans(self) -> Iterator[PlanSummary]:
+        """Newest first."""
+        return self._pages("/v1/plans", Page[PlanSummary], {})
+
+    def delete_plan(self, plan_id: str) -> None:
+        self._request("DELETE", _path("plans", plan_id))
+
     def delete_job(self, job_id: str) -> None:
         self._request("DELETE", _path("jobs", job_id))
 
@@ -175,8 +228,8 @@ class Client(Planner):
                 return
             query = query | {"cursor": found.next_cursor}
 
-    def _send_file(self, path: str, data: Any, options: Mapping[str, Any]) -> bytes:
-        chosen = validated(ReadOptions, options).model_dump(exclude_none=True)
+    def _send_file(self, path: str, data: Any, options: Mapping[str, Any], **more: int) -> bytes:
+        chosen = validated(ReadOptions, options).model_dump(exclude_none=True) | more
         form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in chosen.items()}
         name, file = _as_file(data)
         with file:
@@ -208,6 +261,14 @@ class Client(Planner):
                     pause = max(pause, min(float(reply.headers.get("Retry-After", 0)), 60))
             time.sleep(pause)
         return reply.content
+
+
+def _references(**tables: Dataset | Mapping[str, Any] | None) -> dict[str, Any]:
+    return {field: {"id": t.id} if isinstance(t, Dataset) else t for field, t in tables.items()}
+
+
+def _once(idempotency_key: str | None) -> dict[str, str]:
+    return {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
 
 
 def _path(kind: str, item_id: str) -> str:

@@ -199,7 +199,8 @@ class Questions(ABC):
         power_law: PowerLaw | Fields | None = None,
         job_id: str | None = None,
         learner: str | None = None,
-        new_points: PointsLike,
+        new_points: PointsLike | None = None,
+        new_job_id: str | None = None,
         new_pilot: Pilot | Fields | None = None,
         costs: Costs | Fields | None = None,
         owned: int | None = None,
@@ -212,7 +213,7 @@ class Questions(ABC):
         method: Method = "auto",
         percent: bool = False,
     ) -> questions.ReviewReply:
-        """Check the last forecast against `new_points`."""
+        """Check the last forecast against `new_points`, or on a service against a later job."""
         request = validated(questions.ReviewRequest, given(locals()))
         return self._ask("review", request, questions.ReviewReply)
 

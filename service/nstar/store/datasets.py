@@ -16,8 +16,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from nstar.errors import ConflictError, NotFoundError, UnavailableError
 from nstar.schemas.jobs import UNFINISHED, Dataset, Page
 from nstar.store.database import Database, lock, scrub_after
+from nstar.store.specs import DATASET_FIELDS
 from nstar.store.storage import REPLY_SECONDS, Storage, StoredTable
-from nstar.store.tables import datasets, deletions, jobs
+from nstar.store.tables import datasets, deletions, jobs, rounds
 
 DELETION_SECONDS = 3 * REPLY_SECONDS  # by when a call to delete bytes has surely ended
 _RACE = "An equal dataset is being deleted at this moment; send it again shortly."
@@ -101,7 +102,9 @@ class DatasetStore:
         with self._database.write() as connection:
             lock(connection, owner)
             row = owned_dataset(connection, owner, dataset_id)
-            uses = or_(jobs.c.dataset_id == row.id, jobs.c.test_dataset_id == row.id)
+            uses = or_(*(jobs.c[f"{field}_id"] == row.id for field in DATASET_FIELDS))
+            if plan := connection.scalar(select(rounds.c.plan_id).join(jobs).where(uses)):
+                raise ConflictError(f"Plan {plan} holds this dataset. Delete the plan first.")
             user = connection.scalar(select(jobs.c.id).where(jobs.c.status.in_(UNFINISHED), uses))
             if user is not None:
                 raise ConflictError(f"Job {user} is using this dataset. Cancel it, or wait for it.")

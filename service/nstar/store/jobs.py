@@ -2,18 +2,18 @@
 
 import json
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, select, update
 
-from nstar.errors import InputError, NotFoundError, QuotaError
+from nstar.errors import ConflictError, InputError, NotFoundError, QuotaError
 from nstar.measuring.scores import partial_curves
 from nstar.schemas.jobs import UNFINISHED, Job, JobError, JobSpec, JobSummary, Page, Status
 from nstar.store import specs
 from nstar.store.database import Database, lock, scrub_after
 from nstar.store.datasets import owned_dataset
-from nstar.store.tables import chunks, job_documents, job_tags, jobs
+from nstar.store.tables import chunks, job_documents, job_tags, jobs, rounds
 
 _WHOLE = [*(c for c in jobs.c if c.name != "spec"), job_documents.c.spec, job_documents.c.result]
 
@@ -34,6 +34,19 @@ class JobStore:
         """Record a job with its first chunk, or find the job that `key` already made.
 
         A dataset that the spec names and that has no id yet is fetched by a worker."""
+        ids = {"dataset": dataset_id, "test_dataset": test_dataset_id}
+        with self._database.write() as connection:
+            return self.insert(connection, owner, spec, ids, key)
+
+    def insert(
+        self,
+        connection: Connection,
+        owner: str,
+        spec: JobSpec,
+        dataset_ids: Mapping[str, str | None],
+        key: str | None,
+    ) -> str:
+        """The same, within a write that has more to record."""
         job_id, given = uuid.uuid4().hex, spec.model_dump(mode="json")
         values = {
             "id": job_id,
@@ -51,21 +64,20 @@ class JobStore:
             "spec": json.dumps(specs.public(given)),
             "signed_urls": json.dumps(signed) if signed else None,
         }
-        with self._database.write() as connection:
-            lock(connection, owner)
-            if key is not None and (earlier := _replayed(connection, owner, spec, key)):
-                return earlier
-            self._check_quota(connection, owner)
-            for field, held in (("dataset", dataset_id), ("test_dataset", test_dataset_id)):
-                if held is not None:
-                    values |= dataset_columns(connection, owner, field, held)
-            seq = connection.scalar(insert(jobs).values(values).returning(jobs.c.seq))
-            connection.execute(insert(job_documents), documents | {"job_seq": seq})
-            if spec.tags:
-                tags = [{"job_seq": seq, "owner": owner, "tag": tag} for tag in set(spec.tags)]
-                connection.execute(insert(job_tags), tags)
-            connection.execute(insert(chunks), {"job_seq": seq})
-            return job_id
+        lock(connection, owner)
+        if key is not None and (earlier := _replayed(connection, owner, spec, key)):
+            return earlier
+        self._check_quota(connection, owner)
+        for field, held in dataset_ids.items():
+            if held is not None:
+                values |= dataset_columns(connection, owner, field, held)
+        seq = connection.scalar(insert(jobs).values(values).returning(jobs.c.seq))
+        connection.execute(insert(job_documents), documents | {"job_seq": seq})
+        if spec.tags:
+            tags = [{"job_seq": seq, "owner": owner, "tag": tag} for tag in set(spec.tags)]
+            connection.execute(insert(job_tags), tags)
+        connection.execute(insert(chunks), {"job_seq": seq})
+        return job_id
 
     def replayed(self, owner: str, spec: JobSpec, key: str) -> str | None:
         with self._database.read() as connection:
@@ -74,9 +86,10 @@ class JobStore:
     def get(self, owner: str, job_id: str) -> Job:
         with self._database.read() as connection:
             row = _owned_job(connection, owner, job_id, _WHOLE)
-            scores = scores_of(connection, row.seq) if row.status == "running" else None
+            is_fitting = row.status == "running" and row.result is None
+            scores = scores_of(connection, row.seq, fits_only=True) if is_fitting else None
         partial = scores and partial_curves(scores)
-        result = row.result and json.loads(row.result)
+        result = json.loads(row.result) if row.status == "succeeded" else None
         return Job.model_validate(_fields(row) | {"partial": partial, "result": result})
 
     def state(self, owner: str, job_id: str) -> tuple[Status, int]:
@@ -101,7 +114,7 @@ class JobStore:
             query = query.join(job_tags).where(job_tags.c.owner == owner, job_tags.c.tag == tag)
             seq = job_tags.c.job_seq
         rows, after = self._database.page(query, seq, cursor, limit)
-        items = [JobSummary.model_validate(_fields(row)) for row in rows]
+        items = list(map(job_summary, rows))
         return Page[JobSummary](items=items, next_cursor=after)
 
     def cancel(self, owner: str, job_id: str) -> None:
@@ -112,6 +125,8 @@ class JobStore:
     def delete(self, owner: str, job_id: str) -> None:
         with self._database.deleting(), self._database.write() as connection:
             row = _owned_job(connection, owner, job_id, [jobs.c.seq])
+            if plan := connection.scalar(select(rounds.c.plan_id).filter_by(job_id=job_id)):
+                raise ConflictError(f"This job is a round of plan {plan}. Delete the plan.")
             connection.execute(delete(jobs).where(jobs.c.seq == row.seq))
             scrub_after(connection)
 
@@ -165,11 +180,10 @@ def forget_signed_urls(connection: Connection, seq: int) -> None:
         scrub_after(connection)
 
 
-def scores_of(connection: Connection, job_seq: int) -> str:
-    """Every score recorded for a job, as one JSON array."""
-    arrays = connection.scalars(
-        select(chunks.c.scores).where(chunks.c.job_seq == job_seq, chunks.c.lease_until.is_(None))
-    )
+def scores_of(connection: Connection, job_seq: int, fits_only: bool = False) -> str:
+    """Every score recorded for a job, as one JSON array. A round's may be those of its pool."""
+    done = select(chunks.c.scores).filter_by(job_seq=job_seq, lease_until=None)
+    arrays = connection.scalars(done.where(chunks.c.trials.like("[%")) if fits_only else done)
     return "[" + ",".join(array[1:-1] for array in arrays if array != "[]") + "]"
 
 
@@ -195,7 +209,7 @@ def _replayed(connection: Connection, owner: str, spec: JobSpec, key: str) -> st
     if row is None:
         return None
     given = spec.model_dump(mode="json")
-    earlier = JobSpec.model_validate_json(row.spec).model_dump(mode="json")
+    earlier = spec.model_validate_json(row.spec).model_dump(mode="json")
     if (earlier, row.secrets_hash) != (specs.public(given), specs.secrets_hash(given, row.id)):
         raise InputError(
             f"This Idempotency-Key already made job {row.id} from a different request. "
@@ -203,6 +217,10 @@ def _replayed(connection: Connection, owner: str, spec: JobSpec, key: str) -> st
             "Idempotency-Key",
         )
     return str(row.id)
+
+
+def job_summary(row: Row[Any]) -> JobSummary:
+    return JobSummary.model_validate(_fields(row))
 
 
 def _fields(row: Row[Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from nstar.urls import without_secrets, without_secrets_in
 
 Spec = dict[str, Any]
 
-DATASET_FIELDS = ("dataset", "test_dataset")
+DATASET_FIELDS = ("dataset", "test_dataset", "pool")
 BRIEF_CHARACTERS = 6000
 DETAIL_CHARACTERS = 2000
 

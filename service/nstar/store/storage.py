@@ -4,10 +4,8 @@ Each is one Parquet file, whose metadata holds the format's version and the summ
 process uses this module to delete, so pandas and Arrow load only for `put` and `get`.
 """
 
-import os
 import re
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,6 +15,7 @@ from typing import TYPE_CHECKING
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from nstar.atomic import write_whole
 from nstar.errors import InputError, NotFoundError, UnavailableError
 from nstar.schemas.tables import TableSummary
 from nstar.settings import Settings
@@ -121,7 +120,7 @@ class Storage:
     def _write(self, content: bytes, digest: str, suffix: str = _TABLE) -> None:
         with self._reaching(digest, suffix) as path:
             if self._is_local:
-                _replace(Path(path), content)
+                write_whole(Path(path), content)
             else:  # an object store shows an object only once it is complete
                 self._files.pipe_file(path, content)
 
@@ -155,17 +154,3 @@ def make_private(path: Path) -> None:
     with suppress(FileNotFoundError, PermissionError):
         if path.stat().st_mode & 0o077:
             path.chmod(path.stat().st_mode & 0o700)
-
-
-def _replace(path: Path, data: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    part = path.with_suffix(f".{uuid.uuid4().hex}.part")
-    try:
-        part.touch(mode=0o600)
-        with part.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)

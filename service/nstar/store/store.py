@@ -4,6 +4,7 @@ from nstar.settings import Settings
 from nstar.store.database import open_database
 from nstar.store.datasets import DatasetStore
 from nstar.store.jobs import JobStore
+from nstar.store.plans import PlanStore
 from nstar.store.storage import Storage
 
 
@@ -13,6 +14,7 @@ class Store:
         self.database.migrate()
         self.datasets = DatasetStore(self.database, Storage(settings))
         self.jobs = JobStore(self.database, settings.max_queued_jobs)
+        self.plans = PlanStore(self.database, self.jobs)
 
     def close(self) -> None:
         self.database.close()

@@ -5,6 +5,7 @@ Times are seconds since 1970 on the database's clock, which every host shares.
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -53,6 +54,7 @@ jobs = Table(
     Column("dataset_id", Text),
     Column("dataset_name", Text),
     Column("test_dataset_id", Text),
+    Column("pool_id", Text),
     Column("idempotency_key", Text),
     Column("secrets_hash", Text),
     Column("done", Integer, nullable=False, default=0),
@@ -84,7 +86,7 @@ job_documents = Table(
     Column("job_seq", _Serial, ForeignKey("jobs.seq", ondelete="CASCADE"), primary_key=True),
     Column("signed_urls", Text),  # by field, until the datasets have been fetched
     Column("spec", Text, nullable=False),  # whole but for its secrets
-    Column("result", Text),
+    Column("result", Text),  # a round has it already while its pool is being scored
 )
 
 job_tags = Table(
@@ -109,4 +111,28 @@ chunks = Table(
     Column("trials", Text),  # null for a review, which plans more chunks or ends the job
     Column("scores", Text),
     Index("chunks_by_lease", "job_seq", "lease_until", "seq"),
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("seq", _Serial, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("webhook_url", Text),  # whole, for the rounds to come
+    Column("created_at", Double, nullable=False),
+    Index("plans_by_id", "id", unique=True),
+    Index("plans_by_owner", "owner", "seq"),
+)
+
+rounds = Table(
+    "rounds",
+    metadata,
+    Column("plan_id", Text, ForeignKey("plans.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False),
+    Column("issued", Boolean, nullable=False, default=False),
+    Column("record", Text, nullable=False),  # a RoundRecord, less the two columns beside it
+    Column("conclusion", Text),
+    Index("rounds_by_job", "job_id", unique=True),
 )

@@ -1,0 +1,191 @@
+"""`nstar plan` with a pool or a plan to save, and `nstar review`."""
+
+import argparse
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nstar.cli.estimator import load_estimator
+from nstar.errors import ConflictError, InputError, NstarError
+from nstar.measuring.estimator_on_table import AS_PLUGIN, as_only_learner
+from nstar.measuring.study import Learners, named_learners
+from nstar.reading.files import read_table
+from nstar.reading.phrases import counted
+from nstar.report.text import as_line
+from nstar.rounds.ledger import Ledger
+from nstar.rounds.saved import load_plan, save_plan
+from nstar.rounds.steps import measure_round
+from nstar.schemas.measurement import Measurement
+from nstar.schemas.plugins import check_offered
+from nstar.schemas.problems import validated
+from nstar.schemas.questions import OutlookReply
+from nstar.schemas.results import Result
+from nstar.schemas.rounds import Findings, OrderFormat, Receipt, RoundRecord, findings_of
+from nstar.schemas.tables import ReadOptions
+from nstar.sdk.progress import progress_bar
+from nstar.settings import load_settings
+
+
+class PrintedRound(Findings):
+    """What `--json` prints. Its review is of the labels that began the round."""
+
+    outlook: OutlookReply | None = None
+    result: Result | None = None
+
+
+def start(arguments: argparse.Namespace, fields: dict[str, Any], options: dict[str, Any]) -> int:
+    """`fields` are the measurement's, and `options` say how to read the files."""
+    paths = arguments.file, arguments.pool, fields.pop("test_dataset", None)
+    estimator = fields.pop("estimator", None)
+    measurement = validated(Measurement, fields | {"label": arguments.label})
+    measurement, learners = _with_learners(measurement, estimator)
+    if arguments.order and not arguments.pool:
+        raise InputError("--order lists rows of a pool, so give --pool too.")
+    if arguments.order and measurement.costs is None and arguments.order_size is None:
+        raise InputError("--order needs a size. Give costs for the advised one, or --order-size.")
+    _check_outputs({"--order": arguments.order, "--save": arguments.save}, paths)
+    reading, settings = validated(ReadOptions, options), load_settings()
+    pilot = read_table(Path(arguments.file), Path(arguments.file).name, reading, settings)
+    unlabelled = {k: v for k, v in (reading.types or {}).items() if k != arguments.label}
+    pool, test = (
+        read_table(Path(path), Path(path).name, own, settings) if path else None
+        for path, own in zip(
+            paths[1:], (reading.model_copy(update={"types": unlabelled}), reading), strict=True
+        )
+    )
+    ledger = Ledger(measurement, pilot, pool, test, [RoundRecord(order_size=arguments.order_size)])
+    _check_order(arguments.order, ledger)
+    stamp = _stamp(arguments.save)
+    _check_replaceable(arguments.save)
+    result = _measure(ledger, learners)
+    _write(ledger, arguments.save, stamp, arguments.order)
+    printed = PrintedRound.model_validate(findings_of(ledger.rounds[-1]) | {"result": result})
+    printed.outlook = next(c.outlook for c in result.curves if c.learner == printed.learner)
+    return _show(printed, arguments, ledger)
+
+
+def review(arguments: argparse.Namespace) -> int:
+    _check_outputs({"--order": arguments.order}, (arguments.plan, arguments.labelled))
+    given = {name: getattr(arguments, name, None) for name in ReadOptions.model_fields}
+    options, labelled = validated(ReadOptions, given), Path(arguments.labelled)
+    stamp = _stamp(arguments.plan)
+    before = load_plan(Path(arguments.plan))
+    # A plan names no code to run, since it may have come from someone else.
+    if (before.measurement.learners == AS_PLUGIN) != bool(arguments.estimator):
+        raise InputError("Give --estimator again if the plan began with it, and only then.")
+    estimator = load_estimator(arguments.estimator) if arguments.estimator else None
+    _, learners = _with_learners(before.measurement, estimator)
+    _check_order(arguments.order, before)
+    ledger, receipt = before.receive(
+        labelled, labelled.name, options, arguments.order_size, load_settings()
+    )
+    if ledger is not before:
+        _measure(ledger, learners)
+    _write(ledger, arguments.plan, stamp, arguments.order)
+    printed = PrintedRound.model_validate(findings_of(ledger.rounds[-1]) | {"receipt": receipt})
+    return _show(printed, arguments, ledger)
+
+
+def _with_learners(measurement: Measurement, estimator: Any) -> tuple[Measurement, Learners]:
+    if estimator is not None:
+        return as_only_learner(estimator, measurement)
+    check_offered(measurement.learners)
+    return measurement, named_learners
+
+
+def _measure(ledger: Ledger, learners: Learners) -> Result:
+    with progress_bar(True) as report:
+        return measure_round(ledger, load_settings(), report, learners)
+
+
+def _write(ledger: Ledger, plan: str | None, stamp: object, order: str | None) -> None:
+    """The plan goes first, so that no order exists that it does not know."""
+    ledger.rounds[-1].issued |= order is not None
+    if plan is not None:
+        if _stamp(plan) != stamp:
+            raise ConflictError(f"Another command saved {plan} meanwhile. Run this one again.")
+        save_plan(ledger, Path(plan))
+    if order is not None:
+        form: OrderFormat = "label-studio" if order.lower().endswith(".json") else "csv"
+        Path(order).write_bytes(ledger.order_file(len(ledger.rounds), form))
+
+
+def _show(printed: PrintedRound, arguments: argparse.Namespace, ledger: Ledger) -> int:
+    if arguments.json:
+        print(printed.model_dump_json(indent=2))
+        return 0
+    receipt = printed.receipt
+    blocks = [
+        [_account(receipt), *(f"Warning: {n.message}" for n in receipt.warnings)]
+        if receipt
+        else [],
+        printed.summary,
+        [f"Warning: {n.message}" for n in printed.warnings if n.message not in printed.summary],
+    ]
+    if arguments.order:
+        rows = counted(printed.order.size, "row") if printed.order else "no rows"
+        blocks.append([f"{arguments.order} has {rows} to label."])
+    elif printed.order and ledger.pool:
+        blocks.append(["To get the rows to label, run this again with --order FILE."])
+    print("\n\n".join("\n".join(map(as_line, block)) for block in blocks if block))
+    return 0
+
+
+def _account(receipt: Receipt) -> str:
+    asides = {
+        "Already in the plan": receipt.repeated,
+        "Blank": receipt.blank,
+        "Ordered and still to come": receipt.outstanding,
+    }
+    added = counted(receipt.added, "label") if receipt.added else "no new label"
+    return " ".join([f"Added {added}.", *(f"{what}: {n:,}." for what, n in asides.items() if n)])
+
+
+def _stamp(plan: str | None) -> tuple[int, int] | None:
+    """It changes whenever the plan is saved."""
+    if plan is None or not Path(plan).exists():
+        return None
+    about = Path(plan).stat()
+    return about.st_ino, about.st_mtime_ns
+
+
+def _check_outputs(outputs: Mapping[str, str | None], inputs: tuple[str | None, ...]) -> None:
+    taken = [Path(name) for name in inputs if name]
+    for flag, name in outputs.items():
+        if name is None:
+            continue
+        path = Path(name)
+        if path.is_dir() or not path.resolve().parent.is_dir():
+            raise InputError(f"{flag} must name a file in a folder that exists, not {name!r}.")
+        if any(path.resolve() == other.resolve() for other in taken):
+            raise InputError(f"{flag} would overwrite {name}, which this command uses. Rename it.")
+        taken.append(path)
+
+
+def _check_order(order: str | None, ledger: Ledger) -> None:
+    """Only an order that nobody has filled in may be written over."""
+    if order is None:
+        return
+    ledger.need_pool()
+    if Path(order).suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise InputError("--order writes CSV, or Label Studio's tasks if its name ends in .json.")
+    if _has_content(order) and not ledger.is_blank_order(Path(order), load_settings()):
+        raise InputError(
+            f"--order would overwrite {order}, which is not a blank order. Give another name."
+        )
+
+
+def _check_replaceable(plan: str | None) -> None:
+    if plan is None or not _has_content(plan):
+        return
+    with suppress(NstarError):
+        if len(load_plan(Path(plan)).rounds) == 1:
+            return
+    raise InputError(
+        f"--save would overwrite {plan}, which holds labels or is not a plan. Give another name."
+    )
+
+
+def _has_content(name: str) -> bool:
+    return Path(name).is_file() and Path(name).stat().st_size > 0

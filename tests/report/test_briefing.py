@@ -73,8 +73,8 @@ def test_without_costs_there_is_a_forecast_or_a_target():
     outlook = briefed(power_law=law, owned=400)
     assert (
         outlook.headline
-        == "The error is about 10.0% with 400 examples, and should fall to 7.1% with twice as many, "
-        "5.0% with 1,600 and 3.5% with 3,200."
+        == "The error is about 10.0% with 400 examples, and should fall to 7.1% with twice as "
+        "many, 5.0% with 1,600 and 3.5% with 3,200."
     )
     assert [chart.name for chart in outlook.charts] == ["learning"]
     aim = briefed(power_law=law, target_err=0.025)

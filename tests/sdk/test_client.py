@@ -51,7 +51,7 @@ def test_errors_carry_the_cause(client):
     with pytest.raises(nstar.ProblemError, match="class") as refused:
         client.submit({"builtin": "iris"}, "clas")
     assert (refused.value.status, refused.value.field) == (422, "label")
-    with pytest.raises(nstar.InputError, match="score_set_size: this field is required"):
+    with pytest.raises(nstar.InputError, match="`score_set_size` go together"):
         client.optimize(points=POINTS, costs={"per_example": 1, "per_error": 1})
     with pytest.raises(nstar.JobFailedError, match="two sizes"):
         client.wait(client.submit(**QUICK_JOB, protocol={"name": "auto", "sizes": [500, 600]}).id)
@@ -115,7 +115,7 @@ def test_a_retry_never_makes_a_second_job_or_dataset(client, forgetful_gateway):
     ("code", "unwanted"),
     [
         ("import nstar, nstar.cli.main", {"numpy", "pydantic"}),
-        ("from nstar import Client", {"numpy", "fastapi", "sqlalchemy"}),
+        ("from nstar import Client", {"scipy", "pandas", "fastapi", "sqlalchemy"}),
         ("from nstar import optimize", {"pandas", "sklearn", "numba", "fastapi"}),
     ],
 )

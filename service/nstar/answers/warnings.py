@@ -65,7 +65,7 @@ def about_points(words: Words, fits: FormulaFits, falls: bool) -> list[Notice]:
 
 
 def about_calibration(words: Words, b: float) -> list[Notice]:
-    """For the kinds of curve on which `auto` has tested worse than it should: see docs/forecast.md."""
+    """For the kinds of curve on which `auto` has tested worst: see docs/forecast.md."""
     if words.pilot and not words.metric.has_err:
         message = (
             f"On held-out tables, the bands for metrics such as {words.the} were sound, but the "
@@ -74,9 +74,9 @@ def about_calibration(words: Words, b: float) -> list[Notice]:
         )
     elif not words.pilot and (not words.metric.has_err or words.size_unit or 0 < b < _SLOW):
         message = (
-            "On published curves of deep networks the bands were safe but wide, and the gain and the "
-            "chance of a loss were less exact. Where such a curve improves slowly, the gain "
-            "was overstated."
+            "On published curves of deep networks the bands were safe but wide, and the gain "
+            "and the chance of a loss were less exact. Where such a curve improves slowly, the "
+            "gain was overstated."
         )
     else:
         return []

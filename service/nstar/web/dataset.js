@@ -1,6 +1,5 @@
 // What was understood of a dataset, and the choices that make a job of it.
 
-import { Problem } from "./api.js";
 import { $, count, make, showView, showWarnings, table } from "./dom.js";
 
 const MOST_LISTED = 200;
@@ -25,6 +24,9 @@ export function showDataset(dataset) {
     form.elements[role].replaceChildren(new Option(none, ""), ...options);
   }
   form.elements.label.value = likelyLabel(columns)?.name ?? "";
+  // With none ticked the job picks its own, which for text and vectors are far better.
+  const isPlain = columns.every(({ type }) => type !== "text" && type !== "vector");
+  for (const box of form.elements.learner) box.checked = isPlain && box.defaultChecked;
   const listed = columns.slice(0, MOST_LISTED);
   const part = listed.length < columns.length ? `the first ${MOST_LISTED}` : "the";
   $("#columns").replaceChildren(
@@ -60,7 +62,6 @@ function likelyLabel(columns) {
 
 export function chosenJob() {
   const chosen = new FormData(form);
-  if (!chosen.has("learner")) throw new Problem("Choose at least one learner.");
   return {
     dataset: { id: shown.id },
     label: chosen.get("label"),

@@ -116,8 +116,15 @@ def test_a_tilt_within_a_pilots_luck_shows_no_clear_gain():
 def test_a_fall_toward_guessing_the_majority_shows_no_clear_gain():
     n = 450 / np.sqrt(2) ** np.arange(9, -1, -1)
     noise, signal = (
-        forecast_of(n, np.linspace(0.28, 0.21, 10), pilot_rows=500, baseline=baseline)
-        for baseline in (0.2, 0.4)
+        forecast_of(
+            n,
+            np.linspace(0.28, 0.21, 10),
+            n_test=500,
+            pilot_rows=500,
+            baseline=baseline,
+            vote_correlation=votes,
+        )
+        for baseline, votes in ((0.2, np.zeros(10)), (0.4, np.linspace(0.4, 0.6, 10)))
     )
     assert noise.chance_of_gain < CLEAR < signal.chance_of_gain
 

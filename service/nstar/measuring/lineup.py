@@ -103,10 +103,15 @@ class Lineup:
         return any(learner.name == name for learner in self.measurement.learners)
 
 
-def line_up(table: Table, measurement: Measurement, test_table: Table | None = None) -> Lineup:
+def line_up(
+    table: Table,
+    measurement: Measurement,
+    test_table: Table | None = None,
+    seek_groups: bool = True,
+) -> Lineup:
     encoded = encode(table, measurement, test_table, hash_words=False)
     about_groups: list[Notice] = []
-    if groups := find_groups(table, measurement, encoded, measurement.seed):
+    if seek_groups and (groups := find_groups(table, measurement, encoded, measurement.seed)):
         about_groups = [
             groups.notice,
             *repeated_rows(encoded.examples, encoded.kept_rows, groups.column),

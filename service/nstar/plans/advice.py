@@ -53,9 +53,7 @@ def prospects(curve: Curve, orders: list[int]) -> list[Prospect]:
     orders = sorted(set(orders))
     n = curve.held + np.array(orders, float)
     found = []
-    for q, (err, *ends) in zip(
-        orders, curve.band(n, LEVEL, curve.planned.expected(n).tolist()), strict=True
-    ):
+    for q, (err, *ends) in zip(orders, curve.band(n, LEVEL), strict=True):
         low, high = curve.link.values_between(*ends)
         found.append(Prospect(additional=q, value=curve.link.value(err), low=low, high=high))
     return found
@@ -108,6 +106,6 @@ def _rounds(
         is_affordable = terms.budget is None or price <= terms.budget * (1 + 1e-12)
         if rounds == 1 or (last and each >= SMALLEST_ROUND * held.owned and is_affordable):
             ahead = curve_ahead(curve, held, in_rounds(worth, rounds)).planned
-            err = ahead.expected(np.array([float(advice.n_star)])).item()
+            err = ahead.mean(np.array([float(advice.n_star)])).item()
             options.append((price + weight * err, rounds, each))
     return min(options)[1:]

@@ -10,12 +10,12 @@ from nstar.answers.points import read_columns
 from nstar.answers.purchase import price_list
 from nstar.errors import InputError
 from nstar.measuring.lineup import Lineup
-from nstar.measuring.study import named_learners
+from nstar.measuring.study import Learners, named_learners
 from nstar.plans.advice import best_course, curve_ahead, prospects
 from nstar.plans.forecast import Bought, Held
 from nstar.plans.review import measured_err, review_of
 from nstar.plans.scoring import doubts_of
-from nstar.plans.state import Learners, PlanState
+from nstar.plans.state import PlanState
 from nstar.plans.stock import Stock
 from nstar.plans.summary import labels_look_worse, pool_notices, summary_of
 from nstar.plans.testing import run_tests
@@ -23,7 +23,7 @@ from nstar.plans.worth import label_worth
 from nstar.schemas.plans import Conclusion, Order, Scored, Strategy
 from nstar.schemas.points import CurveOptions
 from nstar.schemas.questions import OptimizeReply, PurchaseTerms
-from nstar.schemas.results import Result
+from nstar.schemas.results import MeasuredCurve, Result
 
 MULTIPLES = (0, 0.25, 0.5, 1, 2, 3, 7)  # of the labels held, at which the curves are reported
 TEST_SHARES = (0.03, 0.1)  # the least and the most of an order that is drawn at random to test
@@ -58,11 +58,12 @@ def conclude(
     options.pilot.caveats[:0] = doubts
 
     stock = worth = None
+    metric = curve.link.metric.name
     if state.pool is not None:
         by_groups = result.pilot.groups is not None
         stock = Stock(state, lineup.examples, places, doubts_of(scored), by_groups)
         if len(stock) and (state.measurement.time is None or state.test is not None):
-            worth = label_worth(stock.concentration, _skill(curve), result.task == "regression")
+            worth = label_worth(metric, _error_rate(advised, result), stock.concentration)
     held = Held(len(places.random), len(places.chosen), len(stock or ()), _bought(state), measured)
     spent = sum(order.price or 0 for order in state.orders)
     course = best_course(curve, held, worth, _terms(state, held, spent))
@@ -101,10 +102,10 @@ def conclude(
     return conclusion
 
 
-def _skill(curve: Curve) -> float:
-    assert curve.fits is not None
-    points = curve.fits.observations
-    return max(1 - points.err.item(-1) / points.baseline, 0) if points.baseline else 0
+def _error_rate(curve: MeasuredCurve, result: Result) -> float | None:
+    if result.task == "regression":
+        return None
+    return (curve.points_of("error") if "error" in curve.metrics else curve.points)[-1].value
 
 
 def _bought(state: PlanState) -> list[Bought]:
@@ -169,7 +170,7 @@ def _order(
 def _tests_needed(curve: Curve, size: int) -> int:
     """What the random rows held lack of a test set that would show the order's gain."""
     assert curve.options.pilot is not None
-    now, then = curve.planned.expected(curve.held + np.array([0.0, size])).tolist()
+    now, then = curve.planned.mean(curve.held + np.array([0.0, size])).tolist()
     lacking = (curve.rows_to_prove(now, then) or 0) - curve.options.pilot.rows
     least, most = TEST_SHARES
     return int(np.clip(lacking, least * size, most * size))

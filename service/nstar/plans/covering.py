@@ -1,7 +1,7 @@
 """Of many doubtful rows, those that best stand for the rest.
 
 Each pick is the row that most lowers Σ weight · distance² from every candidate to its nearest
-labelled or picked row: greedy facility location. So picks avoid each other, and lone outliers.
+picked row: greedy facility location. So picks avoid each other, and lone outliers.
 """
 
 import math
@@ -27,23 +27,27 @@ LEAST_RELEVANCE = 0.02
 
 
 def cover(
-    examples: Examples, labelled: Ints, candidates: Ints, weights: Floats, count: int
+    examples: Examples, random: Ints, chosen: Ints, candidates: Ints, weights: Floats, count: int
 ) -> Ints:
-    """`count` of the candidates, as positions among them, the most useful first."""
-    labelled = labelled[:: math.ceil(len(labelled) / MOST_LABELLED)]
-    points = _points(examples.take(np.concatenate([labelled, candidates])), len(labelled))
-    known, points = np.split(points, [len(labelled)])
+    """`count` of the candidates, as positions among them, the most useful first.
+
+    Picks keep away from rows that were `chosen` before. They must not keep away from the `random`
+    labelled rows, on which they will be tested.
+    """
+    random, chosen = (rows[:: len(rows) // MOST_LABELLED + 1] for rows in (random, chosen))
+    points = _points(examples.take(np.concatenate([random, chosen, candidates])), len(random))
+    known, points = np.split(points[len(random) :], [len(chosen)])
     gains = np.full(len(candidates), -np.inf)
     for cell in _cells(points, np.arange(len(points))):
         most = min(len(cell), math.ceil(1.5 * count * len(cell) / len(points)), count)
-        nearest = _distances(points[cell], known).min(axis=1)
-        picks, gained = _greedy(points[cell], weights[cell].astype(np.float32), nearest, most)
+        picks, gained = _greedy(points[cell], weights[cell].astype(np.float32), known, most)
         gains[cell[picks]] = gained
     return np.argsort(-gains, kind="stable")[:count]
 
 
-def _greedy(points: Points, weights: Points, nearest: Points, count: int) -> tuple[Ints, Floats]:
+def _greedy(points: Points, weights: Points, known: Points, count: int) -> tuple[Ints, Floats]:
     distances = _distances(points, points)
+    nearest = _distances(points, known).min(axis=1, initial=distances.max())
     gains = (weights @ np.maximum(nearest[:, None] - distances, 0)).astype(float)
     picks, gained = np.empty(count, np.int64), np.empty(count)
     for i in range(count):

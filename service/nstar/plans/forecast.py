@@ -45,14 +45,14 @@ class PoolForecast:
 
     horizon: float
     log_sizes: Floats  # (nodes,)
-    centre: Floats  # (nodes,)
+    centres: Floats  # (2, nodes): the expected curve, and the mean
     table: Floats  # (paths, nodes)
 
     def expected(self, n: Floats) -> Floats:
-        return np.asarray(np.interp(np.log(n), self.log_sizes, self.centre))
+        return np.asarray(np.interp(np.log(n), self.log_sizes, self.centres[0]))
 
     def mean(self, n: Floats) -> Floats:
-        return self.expected(n)
+        return np.asarray(np.interp(np.log(n), self.log_sizes, self.centres[1]))
 
     def quantiles(self, n: Floats, levels: Floats) -> Floats:
         return np.asarray(np.quantile(self.paths(n), levels, axis=0))
@@ -79,9 +79,10 @@ def pool_forecast(
     like_random = held.random + (held.chosen + held.left) * (1 - untapped)  # (worths, nodes)
 
     table = random.paths(like_random.ravel()).reshape(-1, _NODES)  # a path's worths are adjacent
-    means = random.expected(like_random.ravel()).reshape(_WORTHS, _NODES)
+    centres = np.array([curve(like_random.ravel()) for curve in (random.expected, random.mean)])
+    centres = centres.reshape(2, _WORTHS, _NODES)
     if held.measured is None:
-        return PoolForecast(random.horizon, np.log(sizes), means.mean(axis=0), table)
+        return PoolForecast(random.horizon, np.log(sizes), centres.mean(axis=1), table)
 
     # Keep the paths and worths that would have given the measured gain, and start them from it.
     (err, noise), start = held.measured, np.array([float(held.random)])
@@ -90,13 +91,12 @@ def pool_forecast(
     weights = np.cumsum((1 + misses**2 / _FREEDOM) ** (-(_FREEDOM + 1) / 2))
     kept = weights.searchsorted((np.arange(len(table)) + 0.5) / len(table) * weights[-1])
     levels = err_at(err, noise, np.random.default_rng(0).permutation(_scores(len(table))), ceiling)
-    planned = _relative(means)[kept % _WORTHS].mean(axis=0)
-    # Each path's fall is scaled as the planned one is, which leaves out any gain that is in doubt.
-    every, likely = (1 - _relative(each).mean(axis=0)[-1] for each in (table, table[kept]))
-    share = likely / every if min(every, likely) > 0 else 1
-    mean = err * planned ** min(share, 1)
     paths = np.minimum(levels[:, None] * _relative(table[kept]), ceiling)
-    return PoolForecast(random.horizon, np.log(sizes), mean, paths)
+    # Where the kept paths have less left to gain than the others, so have the central curves.
+    every, likely = (1 - _relative(each)[:, -1].mean() for each in (table, table[kept]))
+    share = np.clip(likely / every, 0, 1) if every > 0 else 1
+    centres = err * _relative(centres)[:, kept % _WORTHS].mean(axis=1) ** share
+    return PoolForecast(random.horizon, np.log(sizes), centres, paths)
 
 
 def err_at(err: float, noise: float, z: Floats, ceiling: float) -> Floats:
@@ -106,7 +106,7 @@ def err_at(err: float, noise: float, z: Floats, ceiling: float) -> Floats:
 
 
 def _relative(curves: Floats) -> Floats:
-    return np.asarray((curves + 1e-9) / (curves[:, :1] + 1e-9))
+    return np.asarray((curves + 1e-9) / (curves[..., :1] + 1e-9))
 
 
 def _scores(count: int) -> Floats:

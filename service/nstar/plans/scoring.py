@@ -11,12 +11,16 @@ from nstar.learners.interface import Learner
 from nstar.measuring.class_terms import cost_matrix, real_shares
 from nstar.measuring.lineup import Lineup
 from nstar.measuring.splits import generator
-from nstar.measuring.study import named_learners
-from nstar.plans.state import Learners, PlanState
+from nstar.measuring.study import Learners, named_learners
+from nstar.plans.state import PlanState
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.plans import Scored
 
 PART_ROWS = 100_000
+# A model is sure of itself near its own rows, so it leaves gaps there, and a later test on those
+# rows would miss much of the gain. So each of these models lacks a share of the test rows, and
+# judges a share of the pool.
+JUDGES = 3
 COMMITTEE = 5  # regressors, each trained on half the rows
 
 
@@ -40,7 +44,14 @@ def score_part(
     bound = learner.bind(examples, True)
     own, asked = np.split(np.arange(len(examples.labels)), [len(train)])
     if examples.classes:
-        scores = _scores(bound, own, asked, random)
+        is_tested = np.isin(train, places.random) & (state.test is None)
+        units = own if examples.groups is None else examples.groups[own]
+        judges = np.flatnonzero(is_usable) + part * PART_ROWS
+        scores = np.empty((len(asked), len(examples.classes)))
+        for judge in range(JUDGES):
+            seen, its = own[~is_tested | (units % JUDGES != judge)], judges % JUDGES == judge
+            seen = seen if len(seen) >= learner.smallest_size else own
+            scores[its] = _scores(bound, seen, asked[its], random)
         counts = np.bincount(lineup.examples.labels[places.random], minlength=scores.shape[1])
         doubts[is_usable] = class_doubts(scores, counts.astype(float), examples, measurement)
     else:
@@ -58,8 +69,10 @@ def doubts_of(scored: Sequence[Scored]) -> Floats:
 
 
 def _scores(learner: Learner, train: Ints, rows: Ints, random: np.random.Generator) -> Floats:
-    seed = int(random.integers(2**31))
-    return np.asarray(learner.fit_prefixes(train, np.array([len(train)]), rows, seed).by_row()[0])
+    """A row is asked even where there is none to score, so that every part draws the same seeds."""
+    seed, asked = int(random.integers(2**31)), rows if len(rows) else train[:1]
+    fit = learner.fit_prefixes(train, np.array([len(train)]), asked, seed)
+    return np.asarray(fit.by_row()[0, : len(rows)])
 
 
 def class_doubts(

@@ -1,6 +1,6 @@
 """All that is known when a round starts, and the tables that follow from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -8,19 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Ints
-from nstar.datasets.encoding import Encoded, encode
+from nstar.datasets.encoding import Encoded
 from nstar.datasets.roles import resolve_roles
-from nstar.examples import Examples
 from nstar.measuring.evaluation import evaluation_for
 from nstar.measuring.lineup import Lineup, line_up
-from nstar.measuring.study import StudiedLearner
-from nstar.plans.tables import Label, joined, some_rows
+from nstar.plans.tables import joined, some_rows
 from nstar.reading.table import Table
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.plans import Conclusion, Order
 from nstar.schemas.results import MeasuredCurve, Result
-
-Learners = Callable[[Measurement, Examples], list[StudiedLearner]]
+from nstar.schemas.rounds import Label
 
 
 class Places(NamedTuple):
@@ -96,15 +93,17 @@ class PlanState:
 
     def line_up(self, result: Result) -> Lineup:
         """Every row, labelled or not, for the learner that `result` advises on."""
-        measured = {"learners": result.provenance.specification["learners"]}
-        filled = Measurement.model_validate(measured | {"label": self.measurement.label})
-        learners = dict(zip(filled.learner_labels(), filled.learners, strict=True))
-        advised = learners.get(self.advised(result).learner, filled.learners[0])
-        update: dict[str, object] = {"learners": [advised], "task": result.task}
-        if self.pool is None:
-            return line_up(self.pilot, self.measurement.model_copy(update=update), self.test)
-        update["keep"] = [column.name for column in self._encoded.sources]
-        return line_up(self._table, self._settled.model_copy(update=update), self.test)
+        stated = result.provenance.specification
+        job = Measurement(**{name: stated[name] for name in ("label", "learners", "group", "keep")})
+        learners = dict(zip(job.learner_labels(), job.learners, strict=True))
+        advised = learners.get(self.advised(result).learner, job.learners[0])
+        measurement, keep = self.measurement, job.keep
+        if self.pool is not None:  # the job's features, however they look beside the pool's rows
+            measurement, features = self._settled, [each.name for each in self._encoded.sources]
+            is_found_late = job.group != self._pilot.measurement.group and job.group not in keep
+            keep = [name for name in features if not (is_found_late and name == job.group)]
+        update = {"learners": [advised], "task": result.task, "group": job.group, "keep": keep}
+        return line_up(self._table, measurement.model_copy(update=update), self.test, False)
 
     def places(self, lineup: Lineup) -> Places:
         own, pooled = self.pilot.summary.rows, self.pool.summary.rows if self.pool else 0
@@ -133,14 +132,18 @@ class PlanState:
         )
 
     @cached_property
+    def _pilot(self) -> Lineup:
+        return line_up(self.pilot, self.measurement, self.test)
+
+    @property
     def _encoded(self) -> Encoded:
-        return encode(self.pilot, self.measurement, hash_words=False)
+        return self._pilot.encoded
 
     @cached_property
     def _settled(self) -> Measurement:
         """With what the pilot decided written down, so that later labels cannot change it."""
         examples, metric = self._encoded.examples, self.measurement.planned_metric()
-        settled = dict(resolve_roles(self.pilot.summary, self.measurement))
+        settled = dict(resolve_roles(self.pilot.summary, self._pilot.measurement))
         used = {column.name for column in self._encoded.sources}
         settled |= {"exclude": [], "keep": [name for name in settled["keep"] if name in used]}
         settled["task"] = "classification" if examples.classes else "regression"

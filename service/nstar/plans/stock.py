@@ -86,7 +86,8 @@ class Stock:
         doubts = self._doubts[candidates]
         weights = (doubts / (doubts.max() or 1)) ** power + 1e-4
         rows = self._places.pool[self.rows[candidates]]
-        return candidates[cover(self._examples, self._places.labelled, rows, weights, count)]
+        labelled = self._places.random, self._places.chosen
+        return candidates[cover(self._examples, *labelled, rows, weights, count)]
 
     def _fill(self, queue: Ints, size: int, at_least_one: bool = True) -> Ints:
         """The first rows of the queue, up to the end of the last whole group that fits."""
@@ -104,13 +105,14 @@ class Stock:
 def _copies(examples: Examples, labelled: Ints, known: Ints, rows: Ints) -> np.ndarray:
     """Which rows repeat a known row or an earlier one.
 
-    None does if equal rows are seen to differ in their labels: they are then separate cases that
-    the columns cannot tell apart, and each label adds something.
+    None does if most labelled rows repeat, or equal ones differ in their labels. They are then
+    separate cases that the columns cannot tell apart, and each label adds something.
     """
     hashes = feature_hashes(examples)
     outcome = examples.labels if examples.targets is None else examples.targets
     seen = pd.DataFrame({"row": hashes[labelled], "label": outcome[labelled]})
     repeats = seen.duplicated("row").sum()
-    if repeats - seen.duplicated().sum() >= max(DISAGREEING * repeats, FEWEST_DISAGREEING):
+    differing = repeats - seen.duplicated().sum()
+    if repeats > len(seen) / 2 or differing >= max(DISAGREEING * repeats, FEWEST_DISAGREEING):
         return np.zeros(len(rows), bool)
     return np.asarray(pd.Index(hashes[np.concatenate([known, rows])]).duplicated()[len(known) :])

@@ -11,9 +11,8 @@ from nstar.datasets.fixed_test import POOL, with_test_rows
 from nstar.reading.categories import categorical
 from nstar.reading.cells import as_text
 from nstar.reading.table import Table
+from nstar.schemas.rounds import Label
 from nstar.schemas.tables import Column
-
-Label = str | float
 
 
 def joined(

@@ -13,12 +13,14 @@ from nstar.learners.interface import Predictions
 from nstar.measuring.evaluation import Tested, evaluation_for
 from nstar.measuring.protocols import AUTO_TESTED, AUTO_TIME_SHARE
 from nstar.measuring.splits import Folds, Split, generator, splits_for
+from nstar.measuring.study import Learners
 from nstar.plans.scoring import margins
-from nstar.plans.state import Learners, Places
+from nstar.plans.state import Places
 from nstar.schemas.measurement import Measurement
 from nstar.schemas.plans import LabelQuality
 
 FOLDS = 10
+_BY_FOLDS = 1.25  # the folds' models differ from the final one, which adds to the test rows' luck
 _STRATA, _FEWEST_COMPARED = 10, 10
 _WORSE_RATIO, _WORSE_Z = 1.25, 3
 
@@ -66,7 +68,7 @@ def run_tests(
     now, then = evaluation.findings(after), evaluation.findings(before)
     return Tests(
         now.values.item(0),
-        float(np.sqrt(now.variances.item(0))),
+        _BY_FOLDS * float(np.sqrt(now.variances.item(0))),
         then.values.item(0),
         len(tested),
         _quality(examples, before, shares, is_new),

@@ -1,20 +1,31 @@
 """k: how many random labels one chosen label is worth at first. ln k is taken to be normal.
 
-The constants are fitted on the tuning tables of benchmarks/choosing.py.
+The constants come from the tables that benchmarks/choosing.py leaves out of its replay.
 """
 
 import math
 
 SPREAD = 0.5  # the standard deviation of ln k
 WORTH_CHOOSING = 1.1
-_IN_ROUNDS = 0.3  # what ever smaller rounds add to ln k, as a share of it
+_AT_AN_ERROR_OF_ONE, _BY_ERROR, _MOST = 0.82, -0.6, 6
+_FOR_NUMBERS = 1.3
+_IN_ROUNDS = 0.35  # what ever smaller rounds add to ln k, as a share of it
+# Rows near a boundary mend decisions more than rankings or probabilities: the share of ln k left.
+_KEPT = {"average_precision": 0.8, "auc": 0.5, "log_loss": 0.3}
+_KEPT |= dict.fromkeys(("error", "accuracy", "f1", "macro_f1"), 1)
+_KEPT_OTHERWISE = 0.6
 
 
-def label_worth(concentration: float, skill: float, is_regression: bool) -> float:
-    """The median k. `skill` is the share of the baseline's err that the model has removed."""
-    if is_regression:
-        return 1.3
-    return max(min(concentration, 8) ** 0.7, 1)
+def label_worth(metric: str, error: float | None, concentration: float) -> float:
+    """The median k. `error` is the share of wrong classes, and None in a regression.
+
+    Where doubts are spread evenly, as they are over large groups, there is little to choose.
+    """
+    worth = _FOR_NUMBERS
+    if error is not None:
+        for_error = min(_AT_AN_ERROR_OF_ONE * math.pow(max(error, 1e-9), _BY_ERROR), _MOST)
+        worth = math.pow(for_error, _KEPT.get(metric, _KEPT_OTHERWISE))
+    return max(min(worth, concentration**2), 1)
 
 
 def in_rounds(worth: float, rounds: int) -> float:

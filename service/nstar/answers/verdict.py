@@ -49,7 +49,8 @@ def _find_out(curve: Curve, purchase: Purchase, risk: Risk) -> Decision:
         to_resolve = max(doubling_pays_at, _FINEST * points.err.item(-1))
         noise, test_noise = scatter(points), math.sqrt(points.sampling_variance().item(-1))
         is_cheaper = (LARGER_TEST - 1) * points.n_test.item(-1) < held
-        if test_noise > max(noise / 2, to_resolve) and is_cheaper:
+        shows_no_mistake = points.err.item(-1) == 0 and points.n_test.item(-1) > 0
+        if shows_no_mistake or (test_noise > max(noise / 2, to_resolve) and is_cheaper):
             return Decision("unclear", 0, "larger_test_set")
         if noise > to_resolve / 2 and points.runs.item(-1) < ENOUGH_RUNS:
             return Decision("unclear", 0, "more_runs")

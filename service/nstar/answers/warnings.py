@@ -42,7 +42,7 @@ def about_points(words: Words, fits: FormulaFits, falls: bool) -> list[Notice]:
         notices.append(
             Notice(
                 code="zero_error",
-                message=f"A perfect {words.metric.title} means only that the test set was too "
+                message="A perfect score means only that the test set was too "
                 "small to show a mistake, so it counts as half of one.",
             )
         )

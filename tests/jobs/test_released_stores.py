@@ -76,6 +76,7 @@ def write_store(name):
             succeeded = run_job(
                 http, spec | {"learners": learners, "costs": COSTS, "tags": ["kept"]}
             )
+            assert succeeded["status"] == "succeeded"
             failed = run_job(http, QUICK_JOB | {"protocol": {"name": "auto", "sizes": [500, 600]}})
             canceled = http.post(
                 "/v1/jobs", json=ENDLESS_JOB | {"dataset": {"builtin": "iris"}}

@@ -73,7 +73,7 @@ def outlook_scores(case: Case, forecast: Banded) -> list[float]:
     """Error of the gain, interval score and coverage in percent: of today's err, if unbounded."""
     n = sizes_ahead(case)
     truth, err = case.truth(n), forecast.expected(n)
-    unit = 1 if case.points.link.is_bounded else truth[0]
+    unit = 1 if case.points.link.is_bounded else truth[0] or 1
     off = np.abs(err[0] - err[1:] - (truth[0] - truth[1:])).mean()
     interval, coverage = _band_scores(forecast, n[1:], truth[1:])
     return [100 * off / unit, 100 * interval / unit, 100 * coverage]

@@ -68,9 +68,9 @@ def about_calibration(words: Words, b: float) -> list[Notice]:
     """For the kinds of curve on which `auto` has tested worst: see docs/forecast.md."""
     if words.pilot and not words.metric.has_err:
         message = (
-            f"On held-out tables, the bands for metrics such as {words.the} were sound, but the "
-            "forecast gain was only a little more accurate than a plain power law's, and savings "
-            "were often overstated by about a fifth. Go by the band."
+            f"On held-out tables, the forecast gain in metrics such as {words.the} was only a "
+            "little more accurate than a plain power law's, and savings could be a fifth too high. "
+            "Go by the band more than by the central figure."
         )
     elif not words.pilot and (not words.metric.has_err or words.size_unit or 0 < b < _SLOW):
         message = (

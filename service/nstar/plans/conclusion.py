@@ -55,7 +55,9 @@ def conclude(
             review = review_of(tests, state.earlier[-1], len(places.new), curve.link, costs)
     doubts = labels_look_worse(review, result.task)
     assert options.pilot is not None
-    options.pilot.caveats[:0] = doubts
+    # That a model beats more data was said of the random rows alone, which are no longer all.
+    kept = [c for c in options.pilot.caveats if c.code != "better_model" or not len(places.chosen)]
+    options.pilot.caveats = [*doubts, *kept]
 
     stock = worth = None
     metric = curve.link.metric.name

@@ -63,10 +63,10 @@ def test_several_learners_are_ranked_and_must_be_named(http):
     ("change", "status", "words"),
     [
         ({"label": "clas"}, 422, "class"),
-        ({"label": "proline", "task": "classification"}, 422, "too many for classes"),
+        ({"label": "proline", "task": "classification"}, 422, "is a measurement"),
         ({"test_dataset": {"id": "nothing"}}, 404, "no dataset"),
         ({"test_dataset": {"url": "https://127.0.0.1/a.csv"}}, 422, "NSTAR_ALLOWED_URLS"),
-        ({"label": "hue", "test_dataset": {"builtin": "parity"}}, 422, "bit1"),
+        ({"label": "hue", "learners": [], "test_dataset": {"builtin": "parity"}}, 422, "bit1"),
         ({"dataset": {"id": "nothing"}}, 404, "no dataset"),
         ({"dataset": {"url": "file:///etc/hostname"}}, 422, "https"),
         ({"dataset": {"url": "https://127.0.0.1/a.csv"}}, 422, "NSTAR_ALLOWED_URLS"),

@@ -15,7 +15,7 @@ from tests.samples import COSTS, POINTS, refusal
     ],
 )
 def test_worked_values(http, curve, equation_7, n_star, total_cost):
-    advice = http.post("/v1/optimize", json=curve | {"costs": COSTS}).json()
+    advice = http.post("/v1/optimize", json=curve | {"costs": COSTS, "owned": 0}).json()
     assert advice["power_law_n_star"] == pytest.approx(equation_7, abs=0.005)
     assert advice["n_star"] == advice["additional"] == n_star
     assert advice["total_cost"] == pytest.approx(total_cost, abs=0.005)

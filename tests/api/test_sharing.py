@@ -147,6 +147,7 @@ def test_a_small_body_that_asks_much_blocks_nobody(greedy, modest):
         "points": POINTS,
         "costs": COSTS | {"tiers": tiers},
         "cost_ratios": list(range(1000, 51_000, 1000)),
+        "owned": 0,
         "sizes": list(range(100, 100_100, 100)),
     }
     with ExitStack() as stack:

@@ -70,9 +70,22 @@ def test_a_target_sets_the_exit_code(plan):
 
 
 def test_unequal_errors(plan):
-    made = plan(*DATASET, *PRICES, "--learner", "c45", "--error-cost", "yes", "no", "5", "--json")
+    made = plan(
+        *DATASET,
+        *PRICES,
+        "--learner",
+        "c45",
+        "--error-cost",
+        "yes",
+        "no",
+        "5",
+        "--method",
+        "power",
+        "--json",
+    )
     assert made["result"]["pilot"]["error_scale"] == 5
     assert made["advice"]["error_cost"] == pytest.approx(made["advice"]["err"] * 5 * 1e5)
+    assert made["advice"]["value"] == pytest.approx(made["advice"]["err"] * 5)
 
 
 @pytest.mark.parametrize(

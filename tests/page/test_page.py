@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import expect
+from pydantic import TypeAdapter
 
-from nstar.schemas.measurement import Measurement
+from nstar.schemas.learners import LearnerSpec
 from tests.servers import Api
 
 COSTS = {"per_example": 0.5, "per_error": 2, "score_set_size": 100_000}
@@ -250,7 +251,7 @@ def test_the_digits_example_is_a_job_that_the_service_accepts(visit, api, http):
 
 def test_every_learner_is_offered(http):
     offered = re.findall(r'name="learner" value="(\w+)"', http.get("/").text)
-    learners = Measurement.model_json_schema()["properties"]["learners"]["items"]
+    learners = TypeAdapter(LearnerSpec).json_schema()
     assert sorted(offered) == sorted(learners["discriminator"]["mapping"])
 
 

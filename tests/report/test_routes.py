@@ -118,8 +118,12 @@ def test_the_csv_holds_bare_numbers_and_reads_back(http, job):
     [
         ("report", {"job_id": "gone"}, 404, "gone"),
         ("report", {"points": POINTS[:1]}, 422, "two or more sizes"),
-        ("report/points", {"power_law": {"a": 2, "b": 0.5}}, 422, "no points"),
-        ("charts", {"points": POINTS, "budget": 5}, 422, "needs a price"),
+        (
+            "report/points",
+            {"power_law": {"a": 2, "b": 0.5}},
+            422,
+            "Only measured curves have points",
+        ),
         ("charts", {"points": POINTS, "confidence": 0.9}, 422, "target_err"),
         ("charts/cost", {"points": POINTS}, 422, "needs `costs`"),
         ("charts/learners", QUESTION, 422, "several learners"),

@@ -103,7 +103,7 @@ async def cancel_job(job_id: JobId, caller: Caller) -> Job:
     return await caller.use_store(caller.service.store.jobs.get, job_id)
 
 
-@router.delete("/{id}", status_code=204, responses=documented(404, 422))
+@router.delete("/{id}", status_code=204, responses=documented(404, 409, 422))
 async def delete_job(job_id: JobId, caller: Caller) -> None:
     """Remove a job and its result, stopping it if it runs."""
     await caller.use_store(caller.service.store.jobs.delete, job_id)

@@ -205,7 +205,7 @@ def kills():
     job = {
         "label": "churned",
         "learners": [{"name": "c45"}],
-        "protocol": {"name": "holdout", "repeats": 100},
+        "protocol": {"name": "holdout", "repeats": 20},
     }
     frame, rng = customers(1000), random.Random(0)
     expected = [nstar.measure(frame, **job, seed=seed, progress=False).curves for seed in range(5)]

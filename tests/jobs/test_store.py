@@ -98,6 +98,13 @@ def test_a_chunk_that_keeps_losing_its_worker_fails_its_job(store, planned_job):
     assert "lost its worker" in store.jobs.get("me", job_id).error.detail
 
 
+def test_lost_workers_are_spread_over_the_waiting_jobs(settings, store):
+    for _ in range(6):
+        new_job(settings, store, "me")
+    forgetful = Queue(store, lease_seconds=-1)
+    assert max(forgetful.claim().claims for _ in range(MOST_CLAIMS + 3)) <= 4
+
+
 def test_a_chunk_handed_back_counts_against_nobody(queue, planned_job):
     planned_job(1)
     for _ in range(2 * MOST_CLAIMS):

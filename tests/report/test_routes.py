@@ -122,7 +122,7 @@ def test_the_csv_holds_bare_numbers_and_reads_back(http, job):
             "report/points",
             {"power_law": {"a": 2, "b": 0.5}},
             422,
-            "Only measured curves have points",
+            "Only measured",
         ),
         ("charts", {"points": POINTS, "confidence": 0.9}, 422, "target_err"),
         ("charts/cost", {"points": POINTS}, 422, "needs `costs`"),

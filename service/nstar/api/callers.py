@@ -24,7 +24,7 @@ class Share:
     """One owner's threads. Whoever fills them waits alone."""
 
     def __init__(self) -> None:
-        self.computing = ThreadPoolExecutor(2)  # each more slows the event loop, through the GIL
+        self.computing = ThreadPoolExecutor(1)  # more would only fight over the GIL
         self.storing = CapacityLimiter(4)
         self.children = CapacityLimiter(2)
 

@@ -130,6 +130,11 @@ class Queue:
                 job = chunk and connection.execute(_JOB, {"job": standing.seq}).first()
             if chunk is None or job is None:  # others took the rest, or the job has been deleted
                 continue
+            if chunk.claims > 1:
+                # Its job goes to the back, or a spell of kills would always hit the first in line.
+                last = update(jobs).filter_by(seq=standing.seq).values(turn_at=self._database.now)
+                with self._database.write_one() as connection:
+                    connection.execute(last)
             claim = self._open(job, chunk)
             if chunk.claims <= MOST_CLAIMS:
                 return claim

@@ -3,7 +3,16 @@
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails
 
 from nstar.schemas.base import Request
 from nstar.schemas.points import MAX_SIZE, Count
@@ -100,7 +109,9 @@ class Costs(Request):
         if self.per_point is not None and (self.per_error, self.score_set_size) != (None, None):
             raise ValueError("Give `per_point`, or `per_error` with `score_set_size`, not both")
         if (self.per_error is None) != (self.score_set_size is None):
-            raise ValueError("`per_error` and `score_set_size` go together: give both")
+            absent = "per_error" if self.per_error is None else "score_set_size"
+            missing = InitErrorDetails(type="missing", loc=(absent,), input=None)
+            raise ValidationError.from_exception_data("Costs", [missing])
         return self
 
     @property

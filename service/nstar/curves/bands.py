@@ -13,6 +13,7 @@ the 90% bands of power and power_floor cover about 90% of the LCDB training curv
 """
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -50,14 +51,11 @@ class _Spreads(NamedTuple):
     largest_root: float
 
 
-@dataclass
-class ExactForecast:
-    formula: Formula
-    ceiling: float = 1.0
-    horizon: float = math.inf
+class CertainForecast(ABC):
+    """A forecast without doubt: its mean, every quantile and its one path are `expected`."""
 
-    def expected(self, n: Floats) -> Floats:
-        return held(self.formula.at(n), self.ceiling)
+    @abstractmethod
+    def expected(self, n: Floats) -> Floats: ...
 
     def mean(self, n: Floats) -> Floats:
         return self.expected(n)
@@ -67,6 +65,16 @@ class ExactForecast:
 
     def paths(self, n: Floats) -> Floats:
         return self.expected(n)[None]
+
+
+@dataclass
+class ExactForecast(CertainForecast):
+    formula: Formula
+    ceiling: float = 1.0
+    horizon: float = math.inf
+
+    def expected(self, n: Floats) -> Floats:
+        return held(self.formula.at(n), self.ceiling)
 
 
 @dataclass

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nstar.arrays import Floats
+from nstar.curves.bands import CertainForecast
 from nstar.planning.optimum import Outcome, Purchase
 
 
 @dataclass
-class TrueCurve:
+class TrueCurve(CertainForecast):
     """The measured errors as a forecast without doubt, joined by straight lines."""
 
     n: Floats
@@ -22,15 +23,6 @@ class TrueCurve:
 
     def expected(self, n: Floats) -> Floats:
         return np.interp(n, self.n, self.err)
-
-    def mean(self, n: Floats) -> Floats:
-        return self.expected(n)
-
-    def quantiles(self, n: Floats, levels: Floats) -> Floats:
-        return np.tile(self.expected(n), (len(levels), 1))
-
-    def paths(self, n: Floats) -> Floats:
-        return self.expected(n)[None]
 
 
 class CostDifferences(NamedTuple):
